@@ -1,0 +1,29 @@
+"""A streaming randomness tester whose false-alarm bound holds at every moment."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from randtest.api import assert_random, check
+    from randtest.errors import InputError
+    from randtest.monitor import Monitor
+    from randtest.result import Finding, Result
+
+__version__ = "0.1.0"
+__all__ = ["Finding", "InputError", "Monitor", "Result", "assert_random", "check"]
+
+_HOMES = {
+    "Finding": "result",
+    "InputError": "errors",
+    "Monitor": "monitor",
+    "Result": "result",
+    "assert_random": "api",
+    "check": "api",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Importing on demand keeps NumPy and numba out of `randtest --help`.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'randtest' has no attribute {name!r}")
+    return getattr(import_module(f"randtest.{_HOMES[name]}"), name)
