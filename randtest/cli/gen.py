@@ -1,0 +1,60 @@
+"""`randtest gen`: a built-in generator's stream on stdout."""
+
+import os
+import secrets
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+
+from randtest.errors import InputError
+from randtest.generators import open_generator
+from randtest.units import KIB, MIB, parse_size
+
+_WRITE_SIZE = 256 * KIB
+
+
+@click.command("gen")
+@click.argument("name")
+@click.option("--seed", type=int, metavar="N", help="0 or more. By default drawn and reported.")
+@click.option("-n", "--bytes", "size", metavar="SIZE", help="How much to write. Default: no end.")
+def command(name: str, seed: int | None, size: str | None) -> None:
+    """Write a built-in generator's stream to stdout.
+
+    `randtest list generators` gives the names. Faults take parameters, as in bias:2^-12.
+    """
+    total = None if size is None else parse_size(size)
+    chosen_seed = secrets.randbits(48) if seed is None else seed
+    read = open_generator(name, chosen_seed)
+    if sys.stdout is None:
+        raise InputError("stdout is closed: pipe the stream, or redirect it to a file")
+    if sys.stdout.isatty():
+        raise InputError("the stream is binary: pipe it, or redirect it to a file")
+    if seed is None and name != "system":
+        click.echo(f"randtest: to repeat this stream, give --seed {chosen_seed}", err=True)
+    _enlarge_pipe()
+    try:
+        _write(read, total)
+    except OSError as error:
+        # Python flushes stdout at exit, which would fail again, noisily.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write to stdout: {error.strerror}") from None
+
+
+def _write(read: Callable[[int], bytes], total: int | None) -> None:
+    while total != 0:
+        count = _WRITE_SIZE if total is None else min(total, _WRITE_SIZE)
+        sys.stdout.buffer.write(read(count))
+        if total is not None:
+            total -= count
+    sys.stdout.buffer.flush()
+
+
+def _enlarge_pipe() -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # not a pipe, or over the user's quota
+            fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, MIB)
