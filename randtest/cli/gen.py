@@ -1,6 +1,5 @@
 """`randtest gen`: a built-in generator's stream on stdout."""
 
-import os
 import secrets
 import sys
 from collections.abc import Callable
@@ -36,20 +35,20 @@ def command(name: str, seed: int | None, size: str | None) -> None:
     _enlarge_pipe()
     try:
         _write(read, total)
+    except BrokenPipeError:
+        pass  # the reader has had enough
     except OSError as error:
-        # Python flushes stdout at exit, which would fail again, noisily.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise InputError(f"cannot write to stdout: {error.strerror}") from None
+        raise InputError(f"cannot write to stdout: {error.strerror}") from None
 
 
 def _write(read: Callable[[int], bytes], total: int | None) -> None:
-    while total != 0:
-        count = _WRITE_SIZE if total is None else min(total, _WRITE_SIZE)
-        sys.stdout.buffer.write(read(count))
-        if total is not None:
-            total -= count
-    sys.stdout.buffer.flush()
+    # A writer of our own: sys.stdout.buffer may write only a part when Python runs unbuffered.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        while total != 0:
+            count = _WRITE_SIZE if total is None else min(total, _WRITE_SIZE)
+            stdout.write(read(count))
+            if total is not None:
+                total -= count
 
 
 def _enlarge_pipe() -> None:
