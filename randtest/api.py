@@ -1,0 +1,44 @@
+"""The Python API."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from randtest.errors import InputError
+from randtest.monitor import Monitor
+from randtest.options import Options
+from randtest.pump import pump
+from randtest.report.text import describe
+from randtest.result import Result
+from randtest.sources import open_object
+from randtest.units import MIB
+
+ENDLESS_DEFAULT_BYTES = 16 * MIB
+
+
+def check(source: object, nbytes: int | str | None = None, **options: Any) -> Result:
+    """Test `source`. Options are those of `randtest test`, as values or as text.
+
+    A generator with neither `nbytes` nor `time` is tested on 16 MiB. A bad option raises
+    InputError; input that allows no verdict gives a result whose verdict is "error".
+    """
+    parsed = Options.parse(nbytes=nbytes, **options)
+    try:
+        opened = open_object(source, parsed)
+    except InputError as error:
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else "stream"
+        return Monitor(parsed, name=name).close(error=str(error))
+    if opened.endless and parsed.nbytes is None and parsed.time is None:
+        parsed = replace(parsed, nbytes=ENDLESS_DEFAULT_BYTES)
+    return pump(opened, Monitor(parsed, name=opened.name))
+
+
+def assert_random(source: object, nbytes: int | str | None = None, **options: Any) -> Result:
+    """As `check`, but raises AssertionError with the findings, or InputError for no verdict."""
+    __tracebackhide__ = True  # pytest then points at the caller
+    result = check(source, nbytes, **options)
+    if result.verdict == "fail":
+        raise AssertionError(describe(result))
+    if result.verdict == "error":
+        raise InputError(f"{result.input}: {result.message}")
+    return result

@@ -1,0 +1,80 @@
+"""The command line. Modules here import NumPy and numba only inside their commands."""
+
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from randtest import __version__
+from randtest.errors import InputError
+from randtest.report.escape import printable
+
+PASSED, REJECTED, NO_VERDICT, INTERRUPTED = 0, 1, 2, 130
+COMMANDS = ("test", "gen", "list", "plan", "combine", "plot")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        command: click.Command = import_module(f"randtest.cli.{cmd_name}").command
+        return command
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        self.get_command(ctx, "test").format_options(ctx, formatter)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def commands() -> None:
+    """Test whether data is random, with a false-alarm bound that holds at every moment.
+
+    The command `test` is the default: `randtest FILE`, or `./my-rng | randtest`.
+    """
+
+
+def complain(message: str) -> None:
+    with suppress(OSError):
+        click.echo(f"randtest: {printable(message)}", err=True)
+
+
+def run(arguments: list[str]) -> int:
+    """The exit status. Only a rejection gives 1, so nothing is left to click's or Python's exits."""
+    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        arguments = ["test", *arguments]
+    try:
+        if sys.stdout is None:
+            raise BrokenPipeError
+        with commands.make_context("randtest", arguments) as context:
+            return int(commands.invoke(context) or PASSED)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return INTERRUPTED
+    except click.ClickException as error:
+        complain(error.format_message())
+    except BrokenPipeError:
+        complain("stdout is closed")
+    except (InputError, OSError) as error:
+        complain(str(error))
+    except Exception as error:
+        complain(f"internal error: {error!r}")
+    return NO_VERDICT
+
+
+def main() -> NoReturn:
+    # No code uses BLAS threads, and starting them slows the import of NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    status = run(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again at exit, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)

@@ -1,0 +1,58 @@
+"""`randtest test`: its options."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from randtest.options import EFFORTS, FORMATS, WORDS, Options
+
+
+@click.command("test")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@click.option("--gen", metavar="NAME", help="Test a built-in generator.")
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="Its seed; drawn if not given.")
+@click.option("--exec", "shell_command", metavar="CMD", help="Start CMD and test its stdout.")
+@click.option("-n", "--bytes", "nbytes", metavar="SIZE", help="Test exactly this much: 64M, 2^30.")
+@click.option("--time", metavar="DURATION", help="Stop after this long: 30s, 10m, 2h.")
+@click.option("--alpha", metavar="P", help="False-alarm bound of the whole call.  [default: 2^-20]")
+@click.option("--keep-going", is_flag=True, help="Do not stop at rejection.")
+@click.option("--chunk", metavar="SIZE", help="A fixed chunk size, for a slow device.")
+@click.option("--trace", is_flag=True, help="Print the bound after every chunk.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+@click.option("--codes", metavar="A,B", help="Run only these codes, families or groups.")
+@click.option("--skip", metavar="A,B", help="Leave out these codes, families or groups.")
+@click.option("--word", type=click.Choice(WORDS), help="The generator's word, in bits.")
+@click.option("--endian", type=click.Choice(["little", "big"]), help="Its byte order.")
+@click.option("--effort", type=click.Choice(EFFORTS), help="Work spent per byte.")
+@click.option("--jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
+@click.option(
+    "--format", type=click.Choice(list(FORMATS)), metavar="NAME", help="See `list formats`."
+)
+@click.option("--bits", type=int, metavar="N", help="A sample is N bits.")
+@click.option("--range", metavar="LO..HI", help="A sample is an integer from LO to HI.")
+@click.option("--alphabet", metavar="CHARS", help="A sample is one of these characters.")
+@click.option("--column", metavar="C", help="Read this CSV column, by name or number.")
+@click.option("--null", metavar="CLAIM", help="uniform (default), iid or min-entropy=H.")
+@click.option("--tee", is_flag=True, help="Copy tested input to stdout; report on stderr.")
+@click.option("--report", type=Path, metavar="FILE.html", help="Also write a page.")
+def command(
+    inputs: tuple[str, ...],
+    gen: str | None,
+    seed: int | None,
+    shell_command: str | None,
+    trace: bool,
+    as_json: bool,
+    tee: bool,
+    report: Path | None,
+    **options: Any,
+) -> int:
+    """Test files, devices or stdin (`-`, or no INPUT).
+
+    Exit status: 0 no evidence, 1 rejected, 2 no verdict, 130 or 143 stopped.
+    """
+    parsed = Options.parse(**options)
+    from randtest.cli import session
+
+    chosen = session.choose_inputs(inputs, gen, seed, shell_command)
+    return session.test_all(chosen, parsed, session.Output(trace, as_json, tee, report))

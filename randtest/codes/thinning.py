@@ -1,0 +1,33 @@
+"""How much of each chunk a costly code looks at."""
+
+from randtest.chunks import Setup
+
+_EFFORT_FACTOR = {"quick": 1 / 16, "default": 1.0, "deep": 16.0}
+
+
+class Thinning:
+    """All of the first stretch, then a share that falls as 1/position, down to a floor.
+
+    The floor keeps a late fault visible. Work is handed out in pieces of at least `piece` items.
+    """
+
+    def __init__(self, setup: Setup, stretch: int, floor: float = 0.0, piece: int = 1) -> None:
+        factor = _EFFORT_FACTOR[setup.options.effort]
+        self._stretch = stretch * factor
+        self._floor = floor * factor
+        self._piece = piece
+        self._position = 0
+        self._credit = 0.0
+
+    def take(self, available: int, winning: bool = False) -> int:
+        """How many of the next `available` items to look at, decided before they are seen."""
+        self._position += available
+        share = max(self._stretch / max(1, self._position), self._floor)
+        if winning or share >= 1:
+            return available
+        self._credit += share * available
+        if self._credit < min(self._piece, available):
+            return 0
+        taken = min(available, int(self._credit))
+        self._credit -= taken
+        return taken

@@ -1,0 +1,132 @@
+"""Chunks in, evidence out. The engine reads nothing and prints nothing."""
+
+import math
+import os
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from randtest.chunks import Chunk, Chunker, Setup
+from randtest.codes.protocol import Code
+from randtest.fingerprint import Fingerprint
+from randtest.insight import Insight
+from randtest.portfolio import Holding, Portfolio
+from randtest.result import ChunkRecord, CodeScore, Finding, p_bound
+from randtest.samples import Array, Batch
+
+# Costly bettors are settled whenever the data has grown by this factor, and while they are ahead.
+SETTLE_GROWTH = 1.4
+AHEAD_BITS = 2.0
+# Below this, handing work to threads costs more than the work.
+THREADED_CHUNK_BYTES = 2048
+# A code that has saved less than this, and does not lead, has found nothing worth telling.
+FINDING_BITS = 12.0
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Engine:
+    def __init__(self, setup: Setup, codes: Sequence[Code]) -> None:
+        self.setup = setup
+        self.portfolio = Portfolio(codes, setup)
+        self.insight = Insight(setup, self.portfolio)
+        self.fingerprint = Fingerprint(setup.law)
+        self.bytes = self.samples = 0
+        self.log2_e = self.evidence_bits = 0.0
+        self.rejected_at: int | None = None
+        self.recent_samples: Array | None = None
+        self._chunker = Chunker(setup)
+        self._pending_bytes = 0
+        self._next_settlement = 0.0
+        self._findings_at_rejection: tuple[Finding, ...] = ()
+        self._jobs = setup.options.jobs or available_cores()
+        self._threads = ThreadPoolExecutor(self._jobs, thread_name_prefix="randtest")
+        self._seconds = [0.0] * len(self.portfolio.holdings)
+
+    def feed(self, batch: Batch) -> Iterator[tuple[ChunkRecord, int]]:
+        """Test each chunk that the batch completes; yield its record and the samples used so far."""
+        tape = self._chunker.samples
+        used = 0
+        while used < batch.values.size:
+            length = self.setup.chunk_length(self.samples)
+            piece = batch.values[used : used + length - tape.pending]
+            tape.append(piece)
+            used += piece.size
+            self._pending_bytes = batch.input_bytes(used)
+            if tape.pending == length:
+                yield self._test(self._chunker.cut()), used
+
+    def finish(self) -> ChunkRecord | None:
+        """Test the last, short chunk if there is one, and settle every bettor."""
+        if self._chunker.samples.pending:
+            return self._test(self._chunker.cut(last=True))
+        stale = [held for held in self.portfolio.holdings if not held.settled]
+        for held in stale:
+            held.settle()
+        return self._record() if stale else None
+
+    def release(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    def scores(self) -> tuple[CodeScore, ...]:
+        bits = self.portfolio.bits_by_code()
+        return tuple(
+            CodeScore(c.name, c.family, c.group, bits[c.name]) for c in self.portfolio.codes
+        )
+
+    def findings(self) -> tuple[Finding, ...]:
+        """Strongest first; from the moment of rejection if the capital has since fallen."""
+        if self.log2_e < -math.log2(self.setup.options.alpha):
+            return self._findings_at_rejection
+        bits = self.portfolio.bits_by_code()
+        ranked = sorted(self.portfolio.codes, key=lambda code: -bits[code.name])
+        telling = ranked[:1] + [code for code in ranked[1:] if bits[code.name] >= FINDING_BITS]
+        clues = [(code, self.portfolio.leader(code).bettor.clue()) for code in telling]
+        return tuple(Finding(code.name, *clue) for code, clue in clues if clue)
+
+    def _test(self, chunk: Chunk) -> ChunkRecord:
+        due = chunk.last or chunk.samples.stop >= self._next_settlement
+        if due:
+            self._next_settlement = chunk.samples.stop * SETTLE_GROWTH
+
+        def play(index: int) -> None:
+            began = time.perf_counter()
+            _play(self.portfolio.holdings[index], chunk, due)
+            self._seconds[index] = time.perf_counter() - began
+
+        # Slowest first, so that the threads end together. The order changes no result.
+        order = sorted(range(len(self._seconds)), key=lambda index: -self._seconds[index])
+        threaded = self._jobs > 1 and chunk.samples.new.nbytes >= THREADED_CHUNK_BYTES
+        list(self._threads.map(play, order) if threaded else map(play, order))
+        self.insight.update(chunk)
+        self.fingerprint.update(chunk.samples.new)
+        self.recent_samples = chunk.samples.values
+        self.samples = chunk.samples.stop
+        self.bytes = self._pending_bytes
+        return self._record()
+
+    def _record(self) -> ChunkRecord:
+        self.log2_e = self.portfolio.log2_e()
+        self.evidence_bits = max(self.evidence_bits, self.log2_e)
+        if self.rejected_at is None and self.log2_e >= -math.log2(self.setup.options.alpha):
+            self.rejected_at = self.bytes
+            self._findings_at_rejection = self.findings()
+        return ChunkRecord(
+            bytes=self.bytes,
+            samples=self.samples,
+            log2_e=self.log2_e,
+            evidence_bits=self.evidence_bits,
+            p_bound=p_bound(self.evidence_bits),
+            leader=self.portfolio.leader().code.name,
+            families=self.portfolio.bits_by_family(),
+        )
+
+
+def _play(held: Holding, chunk: Chunk, due: bool) -> None:
+    held.bettor.update(chunk)
+    if due or not held.bettor.costly or held.log2_capital > AHEAD_BITS:
+        held.settle()
+    else:
+        held.settled = False

@@ -1,0 +1,60 @@
+"""Mixtures of capitals: over strategies, and over the times at which betting starts."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from randtest.samples import Array
+
+
+def log2_sum(log2_values: ArrayLike) -> float:
+    values = np.asarray(log2_values, dtype=np.float64)
+    top = float(values.max(initial=-math.inf))
+    if top == -math.inf:
+        return top
+    return top + math.log2(np.exp2(values - top).sum())
+
+
+def log2_mean(log2_values: ArrayLike) -> float:
+    return log2_sum(log2_values) - math.log2(np.size(log2_values))
+
+
+def log2_shares(weights: ArrayLike) -> Array:
+    """Prior weights, scaled to sum to 1."""
+    values = np.asarray(weights, dtype=np.float64)
+    return np.log2(values / values.sum())
+
+
+class Purse:
+    """One unit of capital, paid out as stakes of 1/(j(j+1)); the rest is held as cash."""
+
+    def __init__(self, stakes_paid: int = 0) -> None:
+        self.stakes_paid = stakes_paid
+
+    def draw(self) -> float:
+        self.stakes_paid += 1
+        return -math.log2(self.stakes_paid * (self.stakes_paid + 1))
+
+    @property
+    def log2_cash(self) -> float:
+        return -math.log2(self.stakes_paid + 1)
+
+
+class Restarts:
+    """Fixed strategies, each started afresh at every step, so that a late fault is not buried.
+
+    All starts of one strategy gain the same factor at a step, so their sum is one number.
+    """
+
+    def __init__(self, strategies: int = 1) -> None:
+        self.purse = Purse()
+        self.log2_staked = np.full(strategies, -math.inf)
+
+    def step(self, log2_gains: ArrayLike) -> None:
+        """Each gain must have mean at most 1 under the null, given the past."""
+        self.log2_staked = np.logaddexp2(self.log2_staked, self.purse.draw()) + log2_gains
+
+    @property
+    def log2_capital(self) -> float:
+        return float(np.logaddexp2(log2_mean(self.log2_staked), self.purse.log2_cash))

@@ -1,0 +1,1 @@
+"""Results as text, JSON, a live display and pictures."""

@@ -1,0 +1,52 @@
+"""Progress on stderr: a live display on a terminal, a line at each doubling in a log."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from randtest.report.escape import printable
+from randtest.report.text import describe_chunk
+from randtest.result import ChunkRecord
+from randtest.units import MIB
+
+Show = Callable[[ChunkRecord], None]
+FIRST_LOG_BYTES = MIB
+
+
+def progress(name: str, size: int | None, live: bool) -> AbstractContextManager[Show]:
+    return _live(printable(name), size) if live else nullcontext(_Log(printable(name)))
+
+
+class _Log:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._next = FIRST_LOG_BYTES
+
+    def __call__(self, record: ChunkRecord) -> None:
+        if record.bytes >= self._next:
+            self._next = 1 << record.bytes.bit_length()
+            print(f"{self._name}: {describe_chunk(record).strip()}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _live(name: str, size: int | None) -> Iterator[Show]:
+    from rich import progress as columns
+    from rich.console import Console
+    from rich.table import Column
+
+    label = Column(no_wrap=True, max_width=24)
+    with columns.Progress(
+        columns.TextColumn("{task.description}", markup=False, table_column=label),
+        columns.BarColumn(bar_width=16),
+        columns.DownloadColumn(binary_units=True),
+        columns.TransferSpeedColumn(),
+        columns.TextColumn("k {task.fields[bits]:.1f}  leading: {task.fields[leader]}"),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    ) as display:
+        task = display.add_task(name, total=size, bits=0.0, leader="none")
+        yield lambda record: display.update(
+            task, completed=record.bytes, bits=record.evidence_bits, leader=record.leader
+        )

@@ -1,0 +1,77 @@
+"""The records that a test yields. Their JSON form is a contract."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+SCHEMA = 1
+Verdict = Literal["pass", "fail", "error"]
+
+
+def p_bound(evidence_bits: float) -> float:
+    """2^-k, never rounded down to 0."""
+    return max(float(2.0**-evidence_bits), sys.float_info.min)
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    summary: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"code": self.code, "summary": self.summary, **self.details}
+
+
+@dataclass(frozen=True)
+class CodeScore:
+    name: str
+    family: str
+    group: str
+    bits_saved: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChunkRecord:
+    type: str = "chunk"
+    bytes: int
+    samples: int
+    log2_e: float
+    evidence_bits: float
+    p_bound: float
+    leader: str
+    families: Mapping[str, float]  # bits saved
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    type: str = "result"
+    schema: int = SCHEMA
+    input: str
+    format: str
+    null: str
+    alpha: float
+    verdict: Verdict
+    message: str | None = None
+    seed: int | None = None
+    bytes: int = 0
+    samples: int = 0
+    log2_e: float = 0.0
+    evidence_bits: float = 0.0
+    p_bound: float = 1.0
+    rejected_at: int | None = None
+    codes: tuple[CodeScore, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()  # how the input was read, and anything left untested
+    fingerprint: str | None = None
+    state_id: str | None = None
+    # Set when the evidence covers more than this one stream: its `streams` and their `bytes`.
+    pooled: Mapping[str, Any] | None = None
+    seconds: float = field(default=0.0, compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"findings": [finding.to_json() for finding in self.findings]}

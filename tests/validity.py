@@ -1,0 +1,88 @@
+"""The checks that every code must pass, and the case that each code brings to them.
+
+A code's case stands in tests/code_cases/<any module>.py, as `CASES = {code name: Case(...)}`.
+"""
+
+import copy
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from randtest.chunks import Chunker, Setup
+from randtest.options import Options
+from randtest.samples import SampleLaw
+
+
+@dataclass(frozen=True)
+class Tiny:
+    """The code's own bettor, shrunk until every input can be enumerated."""
+
+    build: Callable  # Setup -> Bettor
+    size: int  # each sample is in range(size)
+    steps: Sequence[int]  # lengths of the enumerated chunks
+    prefix: Sequence[Sequence[int]] = ()  # chunks fed first, say to train on; values are relative
+    null: str = "uniform"
+    chance: Callable | None = None  # (samples so far, next sample) -> probability; default uniform
+    may_idle: bool = False  # whether it is right that no input this short wins anything
+
+
+@dataclass(frozen=True)
+class Case:
+    tiny: Sequence[Tiny]
+    # Asserts that the code agrees with a slow and obvious computation; takes a NumPy Generator.
+    reference: Callable
+    defect: str  # its name
+    faulty: Callable  # NumPy Generator -> a source with that defect
+    clue: str  # a regular expression that the finding must match
+    options: dict = field(default_factory=dict)  # for randtest.check, on faulty and good input
+    good: Callable = lambda rng, count: rng.bytes(count)  # a source that meets the null
+
+
+def chunks_of(setup, pieces):
+    chunker = Chunker(setup)
+    for piece in pieces:
+        chunker.samples.append(np.asarray(piece, setup.law.dtype))
+        yield chunker.cut()
+
+
+def play(bettor, setup, pieces):
+    for chunk in chunks_of(setup, pieces):
+        bettor.update(chunk)
+    return bettor.log2_capital()
+
+
+def optimal_stopping(tiny):
+    """The most that any stopping rule gains on average, and the most that any input gains."""
+    setup = Setup(SampleLaw(tiny.size), Options(null=tiny.null))
+    chance = tiny.chance or (lambda past, sample: 1 / tiny.size)
+    root, root_chunker = tiny.build(setup), Chunker(setup)
+
+    def advance(bettor, chunker, piece):
+        chunker.samples.append(np.array(piece, setup.law.dtype))
+        bettor.update(chunker.cut())
+
+    for piece in tiny.prefix:
+        advance(root, root_chunker, piece)
+    start = root.log2_capital() if tiny.prefix else 0.0
+    richest = 0.0
+
+    def value(bettor, chunker, past, steps):
+        nonlocal richest
+        now = 2.0 ** (bettor.log2_capital() - start)
+        richest = max(richest, now)
+        if not steps:
+            return now
+        going_on = 0.0
+        for piece in itertools.product(range(tiny.size), repeat=steps[0]):
+            weight = math.prod(chance(past + piece[:i], piece[i]) for i in range(len(piece)))
+            if weight:
+                child = copy.deepcopy((bettor, chunker), {id(setup): setup})
+                advance(*child, piece)
+                going_on += weight * value(*child, past + piece, steps[1:])
+        return max(now, going_on)
+
+    seen = tuple(sample for piece in tiny.prefix for sample in piece)
+    return value(root, root_chunker, seen, tuple(tiny.steps)), richest
