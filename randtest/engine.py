@@ -33,7 +33,7 @@ class Engine:
         self.portfolio = Portfolio(codes, setup)
         self.insight = Insight(setup, self.portfolio)
         self.fingerprint = Fingerprint(setup.law)
-        self.bytes = self.samples = 0
+        self.bytes = self.samples = self.bytes_before_rejection = 0
         self.log2_e = self.evidence_bits = 0.0
         self.rejected_at: int | None = None
         self.recent_samples: Array | None = None
@@ -113,6 +113,8 @@ class Engine:
         if self.rejected_at is None and self.log2_e >= -math.log2(self.setup.options.alpha):
             self.rejected_at = self.bytes
             self._findings_at_rejection = self.findings()
+        if self.rejected_at is None:
+            self.bytes_before_rejection = self.bytes
         return ChunkRecord(
             bytes=self.bytes,
             samples=self.samples,

@@ -50,6 +50,11 @@ class Monitor:
         return self._engine is not None and self._engine.rejected_at is not None
 
     @property
+    def bytes_tested(self) -> int:
+        """Input bytes in the chunks that were tested before any that rejected."""
+        return self._engine.bytes_before_rejection if self._engine else 0
+
+    @property
     def testing(self) -> bool:
         """Whether more data would be tested."""
         return self.options.keep_going or not self.rejected
