@@ -1,0 +1,56 @@
+"""The self-contained page of `--report`."""
+
+import base64
+import math
+import os
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from randtest import __version__
+from randtest.atomic import write_atomically
+from randtest.errors import InputError
+from randtest.report.escape import printable
+from randtest.report.plot_runs import Run, most_telling, require_extra
+from randtest.result import ChunkRecord, Result
+from randtest.units import format_size
+
+MOST_CHARTED = 24  # every input is listed, but charts are slow to draw and to scroll past
+
+
+def check_available() -> None:
+    require_extra("matplotlib", "jinja2")
+
+
+def check_destination(path: Path) -> None:
+    """Worth calling before a long test. A forgotten file name must not cost the first input."""
+    if path.is_dir() or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
+        raise InputError(f"--report would overwrite {path}: name a file that ends in .html")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is missing or read-only")
+
+
+def write_report(path: Path, runs: Sequence[tuple[Result, Sequence[ChunkRecord]]]) -> None:
+    import jinja2
+
+    from randtest.report.html_charts import charts
+
+    check_destination(path)
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "printable": lambda value: printable(str(value)),
+        "size": format_size,
+        "bits": lambda bits: f"{round(bits, 1) or 0:,.1f}",  # never -0.0
+        "log2": math.log2,
+        "svg_address": lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
+    }
+    template = files(__package__).joinpath("html_page.jinja").read_text(encoding="utf-8")
+    shown = [Run(*run) for run in runs]
+    page = environment.from_string(template).render(
+        runs=shown,
+        charts={place: charts(shown[place]) for place in most_telling(shown, MOST_CHARTED)},
+        version=__version__,
+    )
+    write_atomically(path, page.encode())

@@ -1,0 +1,31 @@
+"""The SVG images on the page."""
+
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from randtest.report.plot_defect import draw_defect, pictured
+from randtest.report.plot_evidence import draw_evidence
+from randtest.report.plot_runs import Run
+from randtest.report.plot_style import house_style, render
+from randtest.result import Finding
+
+MOST_PICTURES = 2
+
+
+@dataclass(frozen=True)
+class Charts:
+    evidence: bytes
+    defects: list[tuple[Finding, bytes]]
+
+
+def charts(run: Run) -> Charts:
+    with house_style():
+        evidence = Figure(figsize=(9.4, 3.7), layout="constrained")
+        draw_evidence(evidence.subplots(), run)
+        defects = []
+        for finding in pictured(run)[:MOST_PICTURES]:
+            defect = Figure(figsize=(4.6, 3.3), layout="constrained")
+            draw_defect(defect.subplots(), finding)
+            defects.append((finding, render(defect, "svg")))
+        return Charts(render(evidence, "svg"), defects)

@@ -1,0 +1,84 @@
+"""Draws the picture that a finding may carry in `details["picture"]`."""
+
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from randtest.report.escape import printable
+from randtest.report.plot_runs import Run
+from randtest.report.plot_style import BLUE, INK, RED
+from randtest.result import Finding
+
+Picture = Mapping[str, Any]
+_MOST_SEPARATE_BARS = 64
+_MOST_VECTOR_POINTS = 5000
+_TICK_CHARACTERS = 48  # what fits along the axis
+
+
+def pictured(run: Run) -> list[Finding]:
+    """Findings with a picture of a kind that this release knows, strongest first."""
+    findings = run.result.findings if run.result else ()
+    return [f for f in findings if (f.details.get("picture") or {}).get("kind") in _DRAW]
+
+
+def draw_defect(axes: Axes, finding: Finding) -> None:
+    picture = finding.details["picture"]
+    _DRAW[picture["kind"]](axes, picture)
+    axes.set_xlabel(textwrap.fill(printable(picture["x"]), 50))
+    axes.set_ylabel(textwrap.fill(printable(picture["y"]), 38))
+
+
+def _bars(axes: Axes, picture: Picture) -> None:
+    """Bars grow from the expected value, so that a faint deviation shows."""
+    values, expected = np.asarray(picture["values"], float), float(picture["expected"])
+    places = np.arange(len(values))
+    if len(values) <= _MOST_SEPARATE_BARS:
+        colours = [RED if value > expected else BLUE for value in values]
+        axes.bar(places, values - expected, bottom=expected, color=colours)
+    else:
+        edges = np.arange(len(values) + 1) - 0.5
+        for side, colour in ((np.maximum, RED), (np.minimum, BLUE)):
+            heights = side(values, expected)
+            # The outline keeps a lone bar visible when it is narrower than a pixel.
+            axes.stairs(heights, edges, baseline=expected, fill=True, fc=colour, ec=colour, lw=0.5)
+    axes.use_sticky_edges = False
+    axes.axhline(expected, color=INK, lw=1, label="expected")
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), fontsize=8.5, borderaxespad=0)
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.grid(axis="y")
+    labels = dict(enumerate(printable(str(label)) for label in picture.get("labels") or places))
+    room = max(_TICK_CHARACTERS // (max(map(len, labels.values()), default=0) + 2), 1)
+    axes.xaxis.set_major_locator(MaxNLocator(room, integer=True, steps=[1, 2, 4, 8, 10]))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda place, _: labels.get(place, "")))
+
+
+def _grid(axes: Axes, picture: Picture) -> None:
+    values = np.asarray(picture["values"], float)
+    image = axes.imshow(values, cmap="RdBu_r", norm=CenteredNorm(), origin="lower", aspect="auto")
+    axes.figure.colorbar(image, ax=axes, label="deviation")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator("auto", integer=True))
+
+
+def _scatter(axes: Axes, picture: Picture) -> None:
+    points = np.asarray(picture["points"], float).reshape(-1, 2)
+    axes.scatter(
+        points[:, 0],
+        points[:, 1],
+        s=np.clip(4000 / max(len(points), 1), 1, 16),
+        color=BLUE,
+        linewidths=0,
+        rasterized=len(points) > _MOST_VECTOR_POINTS,
+    )
+
+
+_DRAW: dict[str, Callable[[Axes, Picture], None]] = {
+    "bars": _bars,
+    "grid": _grid,
+    "scatter": _scatter,
+}

@@ -1,0 +1,86 @@
+"""Draws bits against log bytes: the total, each family and the threshold."""
+
+import math
+from itertools import product
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+
+from randtest.report.escape import printable
+from randtest.report.plot_runs import Run
+from randtest.report.plot_style import INK, MUTED, RED
+from randtest.units import format_size
+
+_RED_OF_TAB10 = 3  # kept for the threshold
+_FAMILY_LINES: list[dict[str, Any]] = [
+    {"color": matplotlib.colormaps["tab10"](colour), "linestyle": dashes}
+    for dashes, colour in product(("-", "-.", ":"), range(10))
+    if colour != _RED_OF_TAB10
+]
+_MOST_TICKS = 7
+_LEAST_LINEAR_BITS = 20.0
+
+
+def draw_evidence(axes: Axes, run: Run) -> None:
+    sizes = [max(record.bytes, 1) for record in run.trace]
+    totals = [record.log2_e for record in run.trace]
+    threshold = -math.log2(run.result.alpha) if run.result else None
+    last_only: dict[str, Any] = {
+        "marker": "o",
+        "markevery": [-1],
+    }  # a trace of one chunk still shows
+    axes.plot(sizes, totals, color=INK, lw=2.2, zorder=4, ms=4, label="total", **last_only)
+    shown = list(totals)
+    for place, family in enumerate(run.trace[-1].families):
+        bits = [record.families.get(family, math.nan) for record in run.trace]
+        line = _FAMILY_LINES[place % len(_FAMILY_LINES)]
+        axes.plot(sizes, bits, lw=1.1, ms=2.5, label=printable(family), **line, **last_only)
+        shown += bits
+    if threshold is not None:
+        axes.axhline(threshold, color=RED, ls="--", lw=1, label=f"threshold, {threshold:.3g} bits")
+        if crossing := next((r for r in run.trace if r.evidence_bits >= threshold), None):
+            point = max(crossing.bytes, 1), crossing.evidence_bits
+            axes.plot(*point, "o", color=RED, mec="white", ms=8, zorder=5, label="rejection")
+            shown.append(crossing.evidence_bits)
+    _scale_sizes(axes, sizes[0], sizes[-1])
+    _scale_bits(axes, float(np.nanmin(shown)), float(np.nanmax(shown)), threshold or 0)
+    axes.axhline(0, color=MUTED, lw=0.6)
+    axes.grid()
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8.5, labelspacing=0.35)
+
+
+def _scale_sizes(axes: Axes, first: int, last: int) -> None:
+    low, high = math.floor(math.log2(first)), math.floor(math.log2(last)) + 1
+    step = math.ceil((high - low) / _MOST_TICKS)
+    axes.set_xscale("log", base=2)
+    axes.set_xlim(2.0**low / 1.05, max(last * 1.25, 2.0 ** (low + 1)))
+    powers = [2.0**power for power in range(0, high + 1, step)]
+    axes.xaxis.set_major_locator(FixedLocator(powers))
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(
+        FuncFormatter(lambda size, _: format_size(size).replace("bytes", "B"))
+    )
+    axes.set_xlabel("input tested")
+
+
+def _scale_bits(axes: Axes, least: float, most: float, threshold: float) -> None:
+    """Linear around the threshold, where verdicts are made, and logarithmic far above it."""
+    linear = max(threshold, _LEAST_LINEAR_BITS)
+    bottom = max(min(least, 0), -linear) - linear / 10  # a deep loss says no more than a small one
+    if most <= 5 * linear:
+        axes.set_ylim(bottom, 1.12 * max(most, threshold, 1))
+        axes.set_ylabel("bits saved")
+        return
+    decades = math.log10(most / linear)
+    axes.set_yscale("symlog", linthresh=linear, linscale=max(0.6, decades / 4))
+    axes.set_ylim(bottom, most * 10 ** (0.1 * decades))
+    first = math.ceil(math.log10(2 * linear))
+    powers = range(first, first + math.ceil(decades) + 1, math.ceil(decades / _MOST_TICKS))
+    ticks = [-round(linear), 0, round(linear), *(10.0**power for power in powers)]
+    axes.yaxis.set_major_locator(FixedLocator(ticks))
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.set_ylabel(f"bits saved (log scale above {linear:.0f})")

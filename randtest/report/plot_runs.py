@@ -1,0 +1,136 @@
+"""What plots and pages show of a test, from its records or from a saved trace."""
+
+import io
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from importlib.util import find_spec
+from typing import Any
+
+from randtest.errors import InputError
+from randtest.report.escape import printable
+from randtest.report.text import describe
+from randtest.result import ChunkRecord, CodeScore, Finding, Result
+from randtest.units import MIB, format_size
+
+LONGEST_LINE = 16 * MIB
+_VERDICT_WORDS = {"fail": "FAIL", "pass": "PASS", "error": "NO VERDICT"}
+_REMEDY = "a trace is the output of `randtest --json --trace`"
+
+
+@dataclass(frozen=True)
+class Run:
+    result: Result | None  # None if the trace ends before the test did
+    trace: Sequence[ChunkRecord]
+
+    @property
+    def verdict(self) -> str:
+        return self.result.verdict if self.result else "error"
+
+    @property
+    def word(self) -> str:
+        return _VERDICT_WORDS[self.verdict]
+
+    @property
+    def name(self) -> str:
+        return printable(self.result.input) if self.result else "unfinished test"
+
+    @property
+    def lines(self) -> list[str]:
+        """The terminal report's words, less the verdict and the name: a headline, then reasons."""
+        if self.result is None:
+            return [f"the trace ends after {format_size(self.trace[-1].bytes)}, with no result"]
+        if self.result.verdict == "error":
+            return [printable(str(self.result.message))]
+        text = describe(replace(self.result, input="")).partition(": ")[2]
+        return [line.strip() for line in text.splitlines()]
+
+
+def require_extra(*modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise InputError(
+            f'plots need {" and ".join(missing)}: run `pip install ".[plot]"` in randtest\'s folder'
+        )
+
+
+def most_telling(runs: Sequence[Run], count: int) -> list[int]:
+    """The places of the `count` traced runs with the most evidence, in their own order."""
+    traced = [place for place, run in enumerate(runs) if run.trace]
+    return sorted(sorted(traced, key=lambda place: -runs[place].trace[-1].evidence_bits)[:count])
+
+
+def keep_for_plot(trace: list[ChunkRecord], record: ChunkRecord) -> None:
+    """Keep records 1% apart, and the newest, so that memory does not grow with the input."""
+    if len(trace) > 1 and trace[-1].bytes < 1.01 * trace[-2].bytes:
+        trace.pop()
+    trace.append(record)
+
+
+def read_runs(file: io.BufferedReader, name: str) -> list[Run]:
+    runs = []
+    trace: list[ChunkRecord] = []
+    for record in _records(file, name):
+        if isinstance(record, Result):
+            runs.append(Run(record, trace))
+            trace = []
+            continue
+        if trace and record.bytes < trace[-1].bytes:  # appended to the trace of a killed test
+            runs.append(Run(None, trace))
+            trace = []
+        keep_for_plot(trace, record)
+    if trace:
+        runs.append(Run(None, trace))
+    if not any(run.trace for run in runs):
+        raise InputError(f"{name} holds no chunk records: {_REMEDY}")
+    return runs
+
+
+def _records(file: io.BufferedReader, name: str) -> Iterator[ChunkRecord | Result]:
+    text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors="replace")
+    for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), 1):
+        line = line.lstrip("\ufeff")  # joined files each bring their own mark
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+            if record["type"] == "chunk":
+                yield _chunk(record)
+            elif record["type"] == "result":
+                yield _result(record)
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
+            still_being_written = line[0] == "{" and line[-1] != "\n" and len(line) < LONGEST_LINE
+            if not still_being_written:
+                raise InputError(f"line {number} of {name} is no record: {_REMEDY}") from None
+
+
+def _chunk(record: Mapping[str, Any]) -> ChunkRecord:
+    return ChunkRecord(
+        bytes=int(_finite(record["bytes"])),
+        samples=record.get("samples", 0),
+        log2_e=_finite(record["log2_e"]),
+        evidence_bits=_finite(record["evidence_bits"]),
+        p_bound=record["p_bound"],
+        leader=record.get("leader", ""),
+        families={family: _finite(bits) for family, bits in record.get("families", {}).items()},
+    )
+
+
+def _result(record: Mapping[str, Any]) -> Result:
+    """Fields that a later release has added are left out."""
+    codes = tuple(CodeScore(**_known(CodeScore, code)) for code in record["codes"])
+    findings = tuple(
+        Finding(finding.pop("code"), finding.pop("summary"), finding)
+        for finding in record["findings"]
+    )
+    return replace(Result(**_known(Result, record)), codes=codes, findings=findings)
+
+
+def _known(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:
+    return {field.name: record[field.name] for field in fields(kind) if field.name in record}
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError(value)
+    return value

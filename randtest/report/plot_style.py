@@ -1,0 +1,44 @@
+"""The look that all figures share, and their conversion to bytes."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+INK, MUTED, RULE, RED, BLUE = "#1b2330", "#5b6675", "#e3e7ec", "#b3261e", "#2f6fb7"
+VERDICT_COLOURS = {"fail": RED, "pass": "#1c6b3c", "error": "#8a5a00"}
+
+_STYLE = {
+    "text.parse_math": False,  # a $ in a file name is a $
+    "svg.fonttype": "none",  # text stays text
+    "svg.hashsalt": "randtest",  # the same figure gives the same file
+    "savefig.dpi": 150,
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.labelcolor": MUTED,
+    "axes.edgecolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "grid.color": RULE,
+    "legend.frameon": False,
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Also sets aside the user's matplotlibrc, which could send file names through TeX."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def render(figure: Figure, file_format: str) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=file_format, metadata={"Date": None, "Creator": None})
+    return content.getvalue()
