@@ -1,15 +1,20 @@
 """Moves a source's data into a monitor until a verdict, a limit or a stop."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import BinaryIO
 
+from randtest.blocks import Block
 from randtest.errors import InputError
 from randtest.monitor import Monitor
 from randtest.result import Result
 from randtest.sources import Source
 
 POLL_SECONDS = 0.1
+# The lookahead after a rejection only sharpens the diagnosis, so nobody should wait for it.
+LOOKAHEAD_SILENCE_SECONDS = 0.5
+LOOKAHEAD_SECONDS = 2.0
 
 
 def pump(
@@ -18,21 +23,41 @@ def pump(
     stopped: Callable[[], bool] = lambda: False,
     tee: BinaryIO | None = None,
 ) -> Result:
-    """Closes both. `stopped` is asked at least every POLL_SECONDS, also while the source is silent."""
-    options = monitor.options
-    left = options.nbytes or 1 << 62
-    deadline = time.monotonic() + (options.time or 1e18)
-    try:
-        while left and monitor.wants_data and not stopped() and time.monotonic() < deadline:
-            block = source.read(left, POLL_SECONDS)
-            if block is None:
-                continue
-            if not len(block):
-                return monitor.close(error="the input ended early" if options.nbytes else None)
-            left -= len(block)
-            monitor.update(block)
-        return monitor.close(cut=True)
-    except InputError as error:
-        return monitor.close(error=str(error))
-    finally:
-        source.close()
+    """Closes both. `stopped` is asked at least every POLL_SECONDS, also during a silence."""
+    with monitor:
+        try:
+            cut, error = _move(source, monitor, stopped, monitor.update)
+        except InputError as fault:
+            cut, error = True, str(fault)
+        finally:
+            source.close()
+        return monitor.close(cut=cut, error=error)
+
+
+def _move(
+    source: Source, monitor: Monitor, stopped: Callable[[], bool], take: Callable[[Block], None]
+) -> tuple[bool, str | None]:
+    """Returns whether the input was cut off, and why it must not pass."""
+    wanted, moved = monitor.options.nbytes, 0
+    heard = time.monotonic()
+    deadline = heard + (monitor.options.time or math.inf)
+    while monitor.wants_data and not stopped() and (now := time.monotonic()) < deadline:
+        if not monitor.testing:
+            deadline = min(deadline, now + LOOKAHEAD_SECONDS)
+            if now > heard + LOOKAHEAD_SILENCE_SECONDS:
+                break
+        block = source.read(min(POLL_SECONDS, deadline - now))
+        if block is None:
+            continue
+        if not len(block):
+            if wanted and moved:
+                return False, f"the input ended after {moved:,} bytes, but -n asks for {wanted:,}"
+            return False, None
+        moved += block.nbytes
+        take(block)
+        heard = time.monotonic()
+        if wanted and moved >= wanted:
+            return moved != source.size, None
+    if not moved and not stopped():
+        return True, "no data arrived within --time"
+    return True, None

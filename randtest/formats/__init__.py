@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from randtest.blocks import as_block
 from randtest.options import Options
 from randtest.samples import Batch, SampleLaw
 
@@ -17,7 +18,7 @@ class Decoder:
 
     def feed(self, block: object) -> Iterator[Batch]:
         """Yields all samples before a fault in the input, then raises InputError."""
-        values = np.frombuffer(block, np.uint8)  # type: ignore[call-overload]
+        values = np.frombuffer(np.ascontiguousarray(as_block(block)), np.uint8)
         start = self._position
         self._position += values.size
         yield Batch(values, SampleLaw(), lambda count: start + count)

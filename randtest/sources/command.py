@@ -1,0 +1,85 @@
+"""The output of a shell command."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+from randtest.errors import InputError
+from randtest.options import Options
+from randtest.sources.protocol import Source
+from randtest.sources.read_ahead import ReadAhead
+
+# How long a command may take to exit after closing its output, and after being asked to.
+EXIT_SECONDS = 5.0
+TERMINATE_SECONDS = 0.5
+
+
+class Command(Source):
+    def __init__(self, command: str, options: Options) -> None:
+        self.name = command
+        self._process = subprocess.Popen(
+            command,
+            shell=True,
+            # Outside the terminal's process group, reading the terminal would suspend it.
+            stdin=subprocess.DEVNULL if os.isatty(0) else None,
+            stdout=subprocess.PIPE,
+            process_group=0,
+        )
+        assert self._process.stdout
+        self._output = self._process.stdout
+        self._reader = ReadAhead(self._output.fileno(), options.nbytes)
+        self._bytes = 0
+        self._ended_at: float | None = None
+
+    def read(self, timeout: float) -> memoryview | None:
+        failed = self._process.poll()
+        block = self._reader.read(timeout)
+        if block:
+            self._bytes += len(block)
+            return block
+        if block is not None:
+            self._ended_at = self._ended_at or time.monotonic()
+            try:
+                failed = self._process.wait(timeout)
+            except subprocess.TimeoutExpired:
+                return block if time.monotonic() > self._ended_at + EXIT_SECONDS else None
+        if failed:
+            raise InputError(f"the command {_describe_end(failed)} after {self._bytes:,} bytes")
+        return block
+
+    def close(self) -> None:
+        # The pipe stays open until the end, so that the command has no broken pipe to report.
+        self._reader.close()
+        self._signal_group(signal.SIGTERM)
+        deadline = time.monotonic() + TERMINATE_SECONDS
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(TERMINATE_SECONDS)
+        while self._signal_group(0) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        self._signal_group(signal.SIGKILL)
+        self._output.close()
+        with suppress(subprocess.TimeoutExpired):  # another user's process, as under sudo
+            self._process.wait(TERMINATE_SECONDS)
+
+    def _signal_group(self, number: int) -> bool:
+        """Returns whether anyone was there."""
+        try:
+            os.killpg(self._process.pid, number)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True
+
+
+def open_command(command: str, options: Options) -> Source:
+    try:
+        return Command(command, options)
+    except OSError as error:
+        raise InputError(f"the command could not be started: {error.strerror}") from None
+
+
+def _describe_end(status: int) -> str:
+    if status > 0:
+        return f"exited with status {status}"
+    return f"was killed by signal {-status} ({signal.strsignal(-status)})"

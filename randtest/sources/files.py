@@ -1,0 +1,82 @@
+"""Files, standard input, FIFOs and devices."""
+
+import os
+import stat
+import termios
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from randtest.errors import InputError
+from randtest.options import Options
+from randtest.sources.protocol import Source
+from randtest.sources.read_ahead import ReadAhead
+
+
+class File(Source):
+    def __init__(self, path: str, options: Options) -> None:
+        self.name = "stdin" if path == "-" else path
+        with ExitStack() as stack:
+            descriptor = 0
+            if path != "-":
+                # A blocking open would wait for a FIFO's writer or a serial line's carrier.
+                descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+                stack.callback(os.close, descriptor)
+            status = os.fstat(descriptor)
+            if stat.S_ISDIR(status.st_mode):
+                raise InputError("is a directory: name the files in it")
+            if stat.S_ISREG(status.st_mode) and status.st_size:
+                self.size = status.st_size - os.lseek(descriptor, 0, os.SEEK_CUR)
+            self.endless = stat.S_ISCHR(status.st_mode)
+            if _is_keyboard(descriptor):
+                if options.format == "auto" and not (options.range or options.alphabet):
+                    raise InputError("is a terminal: name a file, pipe data in, or see --help")
+            elif os.isatty(descriptor):
+                stack.enter_context(_raw_mode(descriptor))
+            self._reader = ReadAhead(descriptor, options.nbytes)
+            stack.callback(self._reader.close)
+            self._cleanup = stack.pop_all()
+
+    def read(self, timeout: float) -> memoryview | None:
+        return self._reader.read(timeout)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+def open_path(path: str, options: Options) -> Source:
+    """`-` is stdin."""
+    try:
+        return File(path, options)
+    except OSError as error:
+        raise InputError(str(error.strerror)) from None
+    except termios.error as error:
+        raise InputError(f"cannot be put in raw mode: {error.args[-1]}") from None
+
+
+def _is_keyboard(descriptor: int) -> bool:
+    """Whether this is our controlling terminal, where raw mode would disable Ctrl-C."""
+    try:
+        return os.tcgetpgrp(descriptor) > 0
+    except OSError:
+        return False
+
+
+@contextmanager
+def _raw_mode(descriptor: int) -> Iterator[None]:
+    """Pass every byte as it is. The line's speed, parity and stop bits stay as they were set."""
+    before = termios.tcgetattr(descriptor)
+    inputs, outputs, control, local, *speeds, characters = termios.tcgetattr(descriptor)
+    characters[termios.VMIN], characters[termios.VTIME] = 1, 0
+    raw_inputs = inputs & (termios.IGNBRK | termios.IGNPAR | termios.INPCK)
+    raw_local = local & ~(termios.ECHO | termios.ICANON | termios.IEXTEN | termios.ISIG)
+    control = control & ~termios.CSIZE | termios.CS8 | termios.CREAD | termios.CLOCAL
+    # What arrived in another mode is already spoilt, and would be blamed on the source.
+    when = termios.TCSANOW if (raw_inputs, raw_local) == (inputs, local) else termios.TCSAFLUSH
+    termios.tcsetattr(
+        descriptor, when, [raw_inputs, outputs, control, raw_local, *speeds, characters]
+    )
+    try:
+        yield
+    finally:
+        with suppress(termios.error):  # unplugged
+            termios.tcsetattr(descriptor, termios.TCSANOW, before)

@@ -1,0 +1,180 @@
+"""Python objects as sources."""
+
+import inspect
+import io
+import os
+import random
+import select
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from randtest.blocks import Block, as_block
+from randtest.errors import InputError
+from randtest.options import Options
+from randtest.sources.files import open_path
+from randtest.sources.protocol import Source
+from randtest.units import MIB
+
+FIRST_COUNT = 256
+MOST_BYTES = 2 * MIB
+MOST_ITEMS = 1 << 14  # of those that come one at a time
+END = memoryview(b"")
+
+Draw = Callable[[int], object]  # about so many bytes or numbers; nothing at the end
+
+
+class Drawn(Source):
+    """Asks for little at first, so that a slow source gets a timely verdict.
+
+    The counts do not depend on the clock, because some generators' streams depend on them.
+    """
+
+    def __init__(self, name: str, draw: Draw, options: Options, endless: bool = False) -> None:
+        self.name, self.endless, self._draw = name, endless, draw
+        self._left = options.nbytes or 1 << 63
+        self._drawn = 0
+        self._item_bytes = 1
+
+    def read(self, timeout: float) -> Block | None:
+        count = min(max(FIRST_COUNT, self._drawn // 256 * 64), MOST_BYTES // self._item_bytes)
+        block = as_block(self._draw(min(count, -(-self._left // self._item_bytes))))
+        self._item_bytes = block.itemsize
+        block = block[: -(-self._left // block.itemsize)]
+        self._left -= block.nbytes
+        self._drawn += len(block)
+        return block
+
+
+class OpenFile(Drawn):
+    def __init__(self, file: Any, options: Options) -> None:
+        name = getattr(file, "name", None)
+        read = getattr(file, "read1", file.read)
+        super().__init__(name if isinstance(name, str) else "file", read, options)
+        self._ready = None
+        # A text file may hold decoded data of which its descriptor knows nothing.
+        with suppress(AttributeError, OSError):
+            if isinstance(file, io.BufferedReader | io.FileIO):
+                self._ready = select.poll()
+                self._ready.register(file.fileno(), select.POLLIN)
+
+    def read(self, timeout: float) -> Block | None:
+        if self._ready and not self._ready.poll(timeout * 1000):
+            return None
+        try:
+            return super().read(timeout)
+        except UnicodeDecodeError:
+            raise InputError("the file is not text: open it with mode 'rb'") from None
+        except OSError as error:
+            raise InputError(error.strerror or f"cannot be read: {error}") from None
+
+
+def open_object(source: Any, options: Options) -> Source:
+    """Anything that `randtest.check` accepts."""
+    if isinstance(source, str | os.PathLike):
+        return open_path(os.fsdecode(source), options)
+    name = type(source).__name__
+    if isinstance(source, bytes | bytearray | memoryview) or hasattr(source, "__array__"):
+        block = as_block(source)
+        whole = Drawn(name, _slices(iter([block])), options)
+        whole.size = block.nbytes
+        return whole
+    if hasattr(source, "read"):
+        return OpenFile(source, options)
+    if isinstance(source, np.random.BitGenerator):
+        source = np.random.Generator(source)
+    if isinstance(source, np.random.Generator):
+        name = type(source.bit_generator).__name__
+        return Drawn(name, _numpy_draw(source, options), options, endless=True)
+    if isinstance(source, np.random.RandomState):
+        return Drawn(name, _legacy_draw(source, options), options, endless=True)
+    if isinstance(source, random.Random):
+        return Drawn(name, _python_draw(source, options), options, endless=True)
+    if callable(source):
+        name = getattr(source, "__name__", name)
+        return Drawn(name, _function_draw(source), options, endless=True)
+    if isinstance(source, Iterable):
+        return Drawn(name, _slices(_blocks(iter(source))), options)
+    raise InputError(f"{name} is no source: give bytes, a path, a file, an array or a generator")
+
+
+def _range_of(options: Options) -> tuple[int, int] | None:
+    return (0, (1 << options.bits) - 1) if options.bits else options.range
+
+
+def _numpy_draw(generator: np.random.Generator, options: Options) -> Draw:
+    if options.format == "float":
+        return generator.random
+    if bounds := _range_of(options):
+        dtype = np.result_type(*map(np.min_scalar_type, bounds))
+        return lambda count: generator.integers(*bounds, count, dtype, endpoint=True)
+    # Unlike random_raw, this yields the native stream whether its words have 32 bits or 64.
+    return generator.bytes
+
+
+def _legacy_draw(state: np.random.RandomState, options: Options) -> Draw:
+    return _numpy_draw(np.random.Generator(state._bit_generator), options)
+
+
+def _python_draw(generator: random.Random, options: Options) -> Draw:
+    kind = type(generator)
+    # A subclass that replaces only random() still has the Mersenne Twister behind randbytes.
+    only_floats = (
+        kind.random is not random.Random.random and kind.getrandbits is random.Random.getrandbits
+    )
+    bounds = _range_of(options)
+    if options.format == "float" or (only_floats and not options.range):
+        return _function_draw(generator.random)
+    if bounds:
+        return _function_draw(lambda: generator.randint(*bounds))
+    return generator.randbytes
+
+
+def _function_draw(function: Callable[..., object]) -> Draw:
+    try:
+        inspect.signature(function).bind(1)
+    except TypeError:
+        return _slices(_blocks(function() for _ in iter(int, 1)))
+    except ValueError:  # a built-in that does not state its signature
+        pass
+
+    def draw(count: int) -> object:
+        drawn = function(count)
+        if isinstance(drawn, Number):
+            raise InputError(
+                "given a count, the function returned one number: "
+                "return that many, or take no argument"
+            )
+        return drawn
+
+    return draw
+
+
+def _blocks(items: Iterator[object]) -> Iterator[Block]:
+    """Single numbers and lines of text are gathered; bytes and arrays are blocks already."""
+    for first in items:
+        if isinstance(first, Number | np.bool_ | str):
+            items, count = chain([first], items), FIRST_COUNT
+            while gathered := list(islice(items, count)):
+                yield as_block(gathered)
+                count = min(2 * count, MOST_ITEMS)
+            return
+        yield as_block(first)
+
+
+def _slices(blocks: Iterator[Block]) -> Draw:
+    unread: Block = END
+
+    def draw(_count: int) -> Block:
+        nonlocal unread
+        if not len(unread):
+            unread = next((block for block in blocks if len(block)), END)
+        count = MOST_BYTES // unread.itemsize
+        block, unread = unread[:count], unread[count:]
+        return block
+
+    return draw

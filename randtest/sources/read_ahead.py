@@ -1,0 +1,113 @@
+"""Reads a descriptor on a thread, into a ring, while the last chunk is being tested."""
+
+import errno
+import fcntl
+import os
+import select
+import stat
+import threading
+import time
+from contextlib import suppress
+
+import numpy as np
+
+from randtest.errors import InputError
+from randtest.units import KIB, MIB
+
+RING_BYTES = 8 * MIB
+BLOCK_BYTES = 2 * MIB
+PIPE_BYTES = MIB
+# After a short read the pipe is left to fill for as long as the fastest producer would need.
+FILL_SECONDS_PER_BYTE = 0.25e-9
+
+
+class ReadAhead:
+    """Borrows the descriptor until `close`, and takes at most `limit` bytes from it."""
+
+    def __init__(self, descriptor: int, limit: int | None) -> None:
+        self._descriptor = descriptor
+        self._limit = limit or 1 << 63
+        self._ring = np.empty(RING_BYTES, np.uint8).data
+        self._freed = self._lent = self._filled = 0  # positions in the stream
+        self._ended = self._closing = False
+        self._error: OSError | None = None
+        self._changed = threading.Condition()
+        self._alarm, self._ring_alarm = os.pipe()
+        self._thread = threading.Thread(target=self._run, name="randtest-reader", daemon=True)
+        self._thread.start()
+
+    def read(self, timeout: float) -> memoryview | None:
+        """As `Source.read`."""
+        with self._changed:
+            self._freed = self._lent
+            self._changed.notify()
+            if not self._changed.wait_for(
+                lambda: self._filled > self._lent or self._ended, timeout
+            ):
+                return None
+            if self._error and self._filled == self._lent:
+                raise InputError(f"{self._error.strerror} after {self._filled:,} bytes")
+            block = self._stretch(self._lent, self._filled)
+            self._lent += len(block)
+            return block
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        os.close(self._ring_alarm)
+        # A driver may block in spite of poll, and must not keep the verdict waiting.
+        self._thread.join(0.5)
+
+    def _stretch(self, start: int, stop: int) -> memoryview:
+        offset = start % RING_BYTES
+        return self._ring[offset : offset + min(stop - start, BLOCK_BYTES)]
+
+    def _run(self) -> None:
+        is_terminal = os.isatty(self._descriptor)
+        try:
+            self._fill()
+        except OSError as error:
+            hung_up = is_terminal and error.errno == errno.EIO
+            self._error = None if hung_up else error
+        finally:
+            os.close(self._alarm)
+            with self._changed:
+                self._ended = True
+                self._changed.notify()
+
+    def _fill(self) -> None:
+        capacity = _enlarge_pipe(self._descriptor)
+        ready = select.poll()
+        ready.register(self._descriptor, select.POLLIN)
+        ready.register(self._alarm, select.POLLIN)
+        while self._filled < self._limit:
+            with self._changed:
+                self._changed.wait_for(
+                    lambda: self._closing or self._filled < self._freed + RING_BYTES
+                )
+                room = self._stretch(self._filled, min(self._freed + RING_BYTES, self._limit))
+            ready.poll()
+            if self._closing:
+                return
+            try:
+                count = os.readv(self._descriptor, [room])
+            except BlockingIOError:  # a device that cannot be polled
+                time.sleep(0.001)
+                continue
+            if not count:
+                return
+            with self._changed:
+                self._filled += count
+                self._changed.notify()
+            if count < min(len(room), capacity // 4):
+                time.sleep(capacity * FILL_SECONDS_PER_BYTE)
+
+
+def _enlarge_pipe(descriptor: int) -> int:
+    """Returns the pipe's capacity; 0 for anything else."""
+    if not stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+        return 0
+    with suppress(AttributeError, OSError):  # only Linux can, and within a quota
+        return fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+    return 64 * KIB
