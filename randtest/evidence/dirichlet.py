@@ -1,0 +1,161 @@
+"""Bayesian codes for counted symbols, with priors centred on the null.
+
+A table has one row of counts for each context. Each row is predicted by a Pólya urn that starts
+with `strength` balls in the null's proportions: a Dirichlet prior. A negative strength draws
+without replacement, which bets that the counts are too even. Any such prediction is a probability
+distribution, so its likelihood ratio is a martingale, and so is a fixed mixture over strengths.
+
+Only the few terms of a mixture that can matter are summed. That is a lower bound, whichever they
+are, so they may be picked by looking at the counts.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from randtest.evidence.capital import log2_sum
+from randtest.jit import kernel
+from randtest.samples import Array
+
+# Strengths per cell are +-2^j. One in eight is negative; the rest of each mixture is held as cash.
+EXPONENTS = range(-6, 58)
+LOG2_CASH = -1.0
+_LOG2_WEIGHT = {
+    sign: math.log2(share / 2 / len(EXPONENTS)) for sign, share in ((1, 7 / 8), (-1, 1 / 8))
+}
+# Counts within this many standard deviations of the null cannot earn back a strength's weight.
+WORTH_SCORING = 2.0
+
+
+class Survey(NamedTuple):
+    """One pass over a table, to find what is worth scoring."""
+
+    excess: float  # of coincidences within rows, over their null mean
+    pairs: float  # ordered pairs of symbols that share a row
+    high_cell: int  # flat indices of the cells furthest above and below their expectation
+    low_cell: int
+    odd_row: int
+
+
+@kernel
+def _stirling_remainder(x: float) -> float:
+    """ln Gamma less Stirling's formula; odd in x, which serves the urn without replacement."""
+    size = abs(x)
+    if size < 16:
+        exact = math.lgamma(size) - (size - 0.5) * math.log(size) + size - 0.9189385332046728
+        return exact if x > 0 else -exact
+    square = 1 / (x * x)
+    return (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680))) / x
+
+
+@kernel
+def _ln_urn(counts: Array, probabilities: Array, strength: float) -> float:
+    """Written in the deviations from the expected counts, so that no large terms cancel."""
+    cells = counts.shape[1]
+    empty_row = -_stirling_remainder(strength)
+    for cell in range(cells):
+        empty_row += _stirling_remainder(strength * probabilities[cell])
+    ln_ratio = 0.0
+    for row in range(counts.shape[0]):
+        total = 0
+        for cell in range(cells):
+            total += counts[row, cell]
+        if total == 0:
+            continue
+        for cell in range(cells):
+            balls = strength * probabilities[cell] + counts[row, cell]
+            if balls * strength <= 0:
+                return -math.inf
+            expected = (strength + total) * probabilities[cell]
+            deviation = counts[row, cell] - total * probabilities[cell]
+            relative = deviation / expected
+            ln_excess = math.log1p(relative) if relative > -0.5 else math.log(balls / expected)
+            ln_ratio += (balls - 0.5) * ln_excess - deviation + _stirling_remainder(balls)
+        ln_ratio -= (cells - 1) / 2 * math.log1p(total / strength)
+        ln_ratio -= _stirling_remainder(strength + total) + empty_row
+    return ln_ratio
+
+
+@kernel
+def _survey(counts: Array, probabilities: Array) -> tuple[float, float, int, int, int]:
+    cells = counts.shape[1]
+    excess = pairs = highest = lowest = oddest = 0.0
+    high_cell = low_cell = odd_row = 0
+    for row in range(counts.shape[0]):
+        total = 0
+        for cell in range(cells):
+            total += counts[row, cell]
+        if total == 0:
+            continue
+        chi_square = 0.0
+        for cell in range(cells):
+            expected = total * probabilities[cell]
+            deviation = counts[row, cell] - expected
+            # The 1 keeps a lone symbol in a nearly empty row from standing out.
+            signed = deviation * abs(deviation) / (expected + 1)
+            chi_square += deviation * deviation / expected
+            if signed > highest:
+                highest, high_cell = signed, row * cells + cell
+            if signed < lowest:
+                lowest, low_cell = signed, row * cells + cell
+        if chi_square > oddest:
+            oddest, odd_row = chi_square, row
+        excess += total * (chi_square - (cells - 1))
+        pairs += total * (total - 1.0)
+    return excess, pairs, high_cell, low_cell, odd_row
+
+
+class Table:
+    """Counts of symbols by context, and the null's probability of each symbol (default: equal)."""
+
+    def __init__(self, counts: Array, probabilities: Array | None = None) -> None:
+        self.counts = np.ascontiguousarray(counts, np.int64).reshape(-1, counts.shape[-1])
+        self.cells = self.counts.shape[1]
+        self.probabilities = (
+            np.full(self.cells, 1 / self.cells) if probabilities is None else probabilities
+        )
+        self.survey = Survey(*_survey(self.counts, self.probabilities))
+
+    def log2_urn(self, strength_per_cell: float) -> float:
+        strength = float(strength_per_cell * self.cells)
+        return _ln_urn(self.counts, self.probabilities, strength) / math.log(2)
+
+    def log2_dense(self) -> float:
+        """Every cell may be a little off."""
+        excess, pairs = self.survey.excess, self.survey.pairs
+        if abs(excess) <= WORTH_SCORING * math.sqrt(2 * pairs * (self.cells - 1)) or not pairs:
+            return LOG2_CASH
+        moment_estimate = (pairs * (self.cells - 1) / excess - 1) / self.cells
+        sign = 1 if excess > 0 else -1
+        centre = round(math.log2(max(abs(moment_estimate), 2.0 ** EXPONENTS[0])))
+        reach = 2 if self.counts.size > 64 else 6
+        near = [j for j in range(centre - reach, centre + reach + 1) if j in EXPONENTS]
+        staked = [_LOG2_WEIGHT[sign] + self.log2_urn(sign * 2.0**j) for j in near]
+        return log2_sum([LOG2_CASH, *staked])
+
+    def log2_cell(self, index: int) -> float:
+        """This cell alone is off."""
+        row, cell = divmod(index, self.cells)
+        count, chance = self.counts[row, cell], self.probabilities[cell]
+        split = np.array([count, self.counts[row].sum() - count])
+        return Table(split, np.array([chance, 1 - chance])).log2_dense()
+
+    def log2_sparse(self) -> float:
+        """One cell or one context is off."""
+        cells = {self.survey.high_cell, self.survey.low_cell}
+        staked = [self.log2_cell(index) - math.log2(4 * self.counts.size) for index in cells]
+        row = Table(self.counts[self.survey.odd_row], self.probabilities)
+        return log2_sum([LOG2_CASH, row.log2_dense() - math.log2(4 * len(self.counts)), *staked])
+
+
+def log2_dense(counts: Array) -> float:
+    return Table(counts).log2_dense()
+
+
+def log2_sparse(counts: Array) -> float:
+    return Table(counts).log2_sparse()
+
+
+def log2_weighted(counts: Array, probabilities: Array) -> float:
+    return Table(counts, probabilities).log2_dense()
