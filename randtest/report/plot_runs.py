@@ -123,7 +123,8 @@ def _result(record: Mapping[str, Any]) -> Result:
         Finding(finding.pop("code"), finding.pop("summary"), finding)
         for finding in record["findings"]
     )
-    return replace(Result(**_known(Result, record)), codes=codes, findings=findings)
+    notes = tuple(record.get("notes", ()))
+    return replace(Result(**_known(Result, record)), codes=codes, findings=findings, notes=notes)
 
 
 def _known(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:
