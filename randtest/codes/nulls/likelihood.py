@@ -1,0 +1,184 @@
+"""Codes for `--null iid` that are measured against the best-fitting i.i.d. law.
+
+Predicts: each symbol from the few before it; or from those since a change; or, in one stretch, from
+that stretch alone.
+
+Fair because: each code is a probability distribution on sequences, and is divided by the maximum
+i.i.d. likelihood. Whichever law is true, the capital stays below a martingale. It is not a
+supermartingale itself, so no weight may wait as cash for a later start.
+
+Catches: dependence, a change of law and a stuck stretch, in small alphabets and in low bits.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from randtest.chunks import Chunk, Setup
+from randtest.codes.nulls.chains import Chain, packed_bit_chains
+from randtest.codes.nulls.views import View, views_of
+from randtest.codes.nulls.windows import Windows, most_favoured
+from randtest.codes.protocol import Bettor, Clue
+from randtest.evidence.best_iid import log2_over_best_iid
+from randtest.evidence.capital import log2_sum
+from randtest.evidence.figures import tell_apart
+from randtest.evidence.starts import Starts, log2_prior
+from randtest.jit import kernel
+from randtest.samples import Array
+
+WINDOW_BITS = 12
+# Larger alphabets take a millisecond or more to score.
+CHEAP_SYMBOLS = 16
+
+
+class Markov(Bettor):
+    def __init__(self, view: View, order: int) -> None:
+        self._view = view
+        self._windows = Windows(view.size, order)
+        self.costly = view.size > CHEAP_SYMBOLS
+
+    def update(self, chunk: Chunk) -> None:
+        self._windows.add(self._view.values(chunk))
+
+    def log2_capital(self) -> float:
+        return log2_sum(self._log2_by_order())
+
+    def clue(self) -> Clue:
+        view, order = self._view, 1 + int(self._log2_by_order().argmax())
+        context, symbol, chance, overall = most_favoured(self._windows.counts(order), order)
+        there, anywhere = tell_apart(chance, overall)
+        before = [view.name_of(earlier) for earlier in context]
+        return Clue(
+            f"Dependence of order {order} in {view.name}: after {', '.join(before)} comes "
+            f"{view.name_of(symbol)} with chance {there}, against {anywhere} overall.",
+            {
+                "view": view.name,
+                "order": order,
+                "context": before,
+                "symbol": view.name_of(symbol),
+                "chance": chance,
+                "overall": overall,
+            },
+        )
+
+    def chains(self) -> Iterator[Chain]:
+        for order in self._windows.orders:
+            yield Chain(self._view.name, order, self._windows.counts(order))
+        if self._view.size == 256:
+            yield from packed_bit_chains(self._windows.counts(1))
+
+    def _log2_by_order(self) -> Array:
+        ratios = [log2_over_best_iid(self._windows.counts(o)[None]) for o in self._windows.orders]
+        staked: Array = np.concatenate(ratios) + self._windows.log2_order_weights
+        return staked
+
+
+class Change(Bettor):
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._starts = Starts(view.size, np.int64)
+        self.costly = view.size > CHEAP_SYMBOLS
+
+    def update(self, chunk: Chunk) -> None:
+        self._starts.add(chunk.samples.new.size, self._view.histogram(chunk))
+
+    def log2_capital(self) -> float:
+        return log2_sum(self._log2_by_start()) if self._starts.stop else 0.0
+
+    def clue(self) -> Clue | None:
+        best = int(self._log2_by_start().argmax())
+        if not best:
+            return None
+        view, position = self._view, int(self._starts.positions[best])
+        before, after = (row / row.sum() for row in self._splits()[best])
+        symbol = 1 if view.size == 2 else int(abs(np.sqrt(after) - np.sqrt(before)).argmax())
+        old, new = tell_apart(before[symbol], after[symbol])
+        return Clue(
+            f"The source changed near sample {position:,}: in {view.name}, the share of "
+            f"{view.name_of(symbol)} went from {old} to {new}.",
+            {
+                "view": view.name,
+                "change_at": position,
+                "symbol": view.name_of(symbol),
+                "before": float(before[symbol]),
+                "after": float(after[symbol]),
+            },
+        )
+
+    def _splits(self) -> Array:
+        since = self._starts.totals
+        return np.stack([since[0] - since, since], axis=1)
+
+    def _log2_by_start(self) -> Array:
+        staked: Array = self._starts.log2_weights + log2_over_best_iid(self._splits())
+        return staked
+
+
+class Stuck(Bettor):
+    """One term of the mixture over every stretch: that of the most surprising run."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._counts = np.zeros(view.size, np.int64)
+        self._longest = np.zeros(view.size, np.int64)
+        self._stops = np.zeros(view.size, np.int64)
+        self._open_run = np.zeros(2, np.int64)  # its symbol and its length
+
+    def update(self, chunk: Chunk) -> None:
+        mask = (1 << (self._view.size - 1).bit_length()) - 1
+        values, start = self._view.values(chunk), chunk.samples.start
+        _track_runs(values, mask, start, self._open_run, self._longest, self._stops)
+        self._counts += self._view.histogram(chunk)
+
+    def log2_capital(self) -> float:
+        symbol, start, length = self._most_surprising()
+        if not length:
+            return 0.0
+        run = np.zeros_like(self._counts)
+        run[symbol] = length
+        ratio = float(log2_over_best_iid(np.array([[self._counts - run, run]]))[0])
+        return log2_prior(start, start + 1) + log2_prior(length, length + 1) + ratio
+
+    def clue(self) -> Clue:
+        symbol, start, length = self._most_surprising()
+        value = self._view.name_of(symbol)
+        return Clue(
+            f"The source was stuck from sample {start:,}: in {self._view.name}, "
+            f"{value} comes {length:,} times in a row.",
+            {"view": self._view.name, "start": start, "length": length, "symbol": value},
+        )
+
+    def _most_surprising(self) -> tuple[int, int, int]:
+        surprise = self._longest * np.log((self._counts.sum() + 2) / (self._counts + 1))
+        symbol = int(surprise.argmax())
+        length = int(self._longest[symbol])
+        return symbol, int(self._stops[symbol]) - length, length
+
+
+@kernel
+def _track_runs(
+    values: Array, mask: int, start: int, open_run: Array, longest: Array, stops: Array
+) -> None:
+    previous, length = open_run[0], open_run[1]
+    for index in range(values.size):
+        symbol = values[index] & mask
+        length = (length & -np.int64(symbol == previous)) + 1
+        previous = symbol
+        if length > longest[symbol]:
+            longest[symbol], stops[symbol] = length, start + index + 1
+    open_run[0], open_run[1] = previous, length
+
+
+def markov(setup: Setup) -> list[Bettor]:
+    return [
+        Markov(view, max(1, WINDOW_BITS // (view.size - 1).bit_length() - 1))
+        for view in views_of(setup.law)
+    ]
+
+
+def change(setup: Setup) -> list[Bettor]:
+    return [Change(view) for view in views_of(setup.law)]
+
+
+def stuck(setup: Setup) -> list[Bettor]:
+    return [Stuck(view) for view in views_of(setup.law)]

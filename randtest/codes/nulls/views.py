@@ -1,0 +1,50 @@
+"""Fixed maps from a sample to a small symbol. If the samples are i.i.d., so are the symbols."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from randtest.chunks import Chunk
+from randtest.codes.nulls.windows import histogram
+from randtest.samples import Array, SampleLaw
+
+# 2^64 over the golden ratio: the top bits of a product with it are a good hash.
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class View:
+    """The symbol is the low bits of what `values` gives: as many as hold range(size)."""
+
+    name: str
+    size: int
+    law: SampleLaw | None = None  # set when the symbol is the whole sample
+    hashed: bool = False
+
+    def values(self, chunk: Chunk) -> Array:
+        new = chunk.samples.new
+        if self.hashed:
+            return chunk.shared("hashed samples", lambda: _hash(new))
+        return chunk.shared("low bytes", lambda: new.astype(np.uint8, copy=False))
+
+    def histogram(self, chunk: Chunk) -> Array:
+        return chunk.shared(self, lambda: histogram(self.values(chunk), self.size))
+
+    def name_of(self, symbol: int) -> str:
+        return self.law.name_of(symbol) if self.law else str(symbol)
+
+
+def views_of(law: SampleLaw) -> list[View]:
+    hashed = View("a 4-bit hash of each sample", 16, hashed=True)
+    if law.is_real:
+        return [hashed]
+    low = [View("the low bit of each sample", 2), View("the low 4 bits of each sample", 16)]
+    whole = View("the samples", law.size, law) if law.bits <= 8 else hashed
+    return [whole, *(view for view in low if view.size < law.size)]
+
+
+def _hash(samples: Array) -> Array:
+    words = samples.view(f"u{samples.itemsize}").astype(np.uint64)
+    words ^= words >> np.uint64(32)
+    words *= GOLDEN
+    return (words >> np.uint64(60)).astype(np.uint8)
