@@ -1,0 +1,98 @@
+"""Integer relations among words, found by lattice reduction (LLL).
+
+Predicts: that a sum of the next word and earlier ones, with small coefficients, falls in a narrow
+arc modulo the words' range.
+Fair: coefficients and arc are learnt from earlier chunks, and the arc's chance is counted exactly.
+Catches: congruential, multiple-recursive and multiply-with-carry generators of any modulus, however
+truncated; sums of them; mixes of additions and rotations; polynomials modulo a power of two.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from randtest.chunks import WordKind, Words
+from randtest.codes.algebraic.searcher import Search, is_power_of_two
+from randtest.codes.algebraic.sums import confirm
+from randtest.codes.learner import Rule
+from randtest.options import Effort
+
+LEAST_BITS = 6
+LEAST_CHECKS = 5
+CANDIDATES = 2
+# Equations taken this far apart share their phase in any block whose length divides the spacing.
+SPACINGS = (1, 4, 12, 72, 720, 5040)
+
+
+def reduced(basis: list[list[int]]) -> list[list[int]]:
+    """A basis of short vectors for the same lattice."""
+    from flint import fmpz_mat  # slow to import, and many runs never get here
+
+    return [list(map(int, row)) for row in fmpz_mat(basis).lll().tolist()]
+
+
+def short_relations(equations: list[list[int]], modulus: int, precision: int) -> list[list[int]]:
+    """Small vectors a for which a . equation is nearly the same, mod `modulus`, for all of them.
+
+    An error of 2^-precision of the modulus counts as much as a coefficient of 1.
+    """
+    first, *others = equations
+    terms, count = len(first), len(others)
+    basis = [[0] * terms + [(i == j) << precision for j in range(count)] for i in range(count)]
+    for i in range(terms):
+        scaled = [((other[i] - first[i]) % modulus << precision) // modulus for other in others]
+        basis.append([int(i == j) for j in range(terms)] + scaled)
+    return [row[:terms] for row in reduced(basis)]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One lattice. It sees a state of up to about precision / (1 / terms + 1 / equations) bits."""
+
+    lags: Sequence[int]
+    equations: int
+    precision: int = 66  # the top bits of each word that count
+    low_bits: int = 0  # if not 0, all that is read of each word
+    spacings: Sequence[int] = SPACINGS
+
+    def words_needed(self, spacing: int = 1) -> int:
+        return max(self.lags) + 1 + (self.equations + LEAST_CHECKS) * spacing
+
+    def __call__(self, kind: WordKind, words: Words) -> Iterator[Rule]:
+        values = words.values
+        fitting = [
+            spacing for spacing in self.spacings if self.words_needed(spacing) <= values.size
+        ]
+        if not fitting:
+            return
+        spacing = fitting[-1]
+        modulus = 1 << self.low_bits if self.low_bits else kind.size
+        # Rounding to whole values leaves an error of about a quarter of one.
+        precision = min(self.precision, (modulus - 1).bit_length() + 2)
+        times = values.size - 1 - spacing * np.arange(self.equations + 1)
+        equations = values[times[:, None] - np.array(self.lags)].tolist()
+        latest = int(times[-1]) - spacing
+        for relation in short_relations(equations, modulus, precision)[:CANDIDATES]:
+            terms = dict(zip(self.lags, relation, strict=True))
+            if rule := confirm(kind, words, terms, latest, modulus=modulus, spacing=spacing):
+                yield rule
+                return
+
+
+def _search(shape: Shape, growth: float, effort: Effort = "default") -> Search:
+    return Search(shape, shape.words_needed(shape.spacings[0]), growth, effort)
+
+
+def plan(kind: WordKind) -> Iterator[Search]:
+    if kind.bits < LEAST_BITS:
+        return
+    yield _search(Shape(range(6), 8), 8, "quick")
+    yield _search(Shape(range(14), 14), 16)
+    yield _search(Shape(range(24), 24), 64)
+    if kind.bits > 24:
+        yield _search(Shape(range(12), 12, 24), 16)
+    if kind.bits >= 32 and is_power_of_two(kind.size):
+        yield _search(Shape(range(12), 12, low_bits=kind.bits // 2), 16)
+        for stride in (64, 1024, 4096):
+            yield _search(Shape(range(0, 16 * stride, stride), 12, spacings=(1,)), 1024)

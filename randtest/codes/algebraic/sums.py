@@ -1,0 +1,170 @@
+"""Bets that a sum of words with integer coefficients falls in a narrow arc, modulo their range.
+
+Given the earlier words, the sum is uniform on a coset of the multiples of g, the gcd of the newest
+coefficient and the modulus. An arc of w values holds at most ceil(w / g) points of any coset.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from randtest.chunks import Chunk, WordKind, Words
+from randtest.codes.algebraic.searcher import is_power_of_two, relation_clue, term, trial_times
+from randtest.codes.learner import Rule
+from randtest.codes.protocol import Clue
+from randtest.samples import Array
+
+MOST_CHECKS = 512
+# What an arc must have saved on the past, in bits, to be worth a stake.
+CONVINCING_BITS = 13
+MOST_TERMS_SHOWN = 6
+_WRAP = 1 << 64
+
+
+def phases(values: Array, modulus: int) -> Array:
+    """Each value's place on a circle of `modulus` values, as a 64-bit binary fraction."""
+    if is_power_of_two(modulus):
+        return values.astype(np.uint64) << np.uint64(65 - modulus.bit_length())
+    return (values * (2.0**63 / modulus)).astype(np.uint64) << np.uint64(1)
+
+
+@dataclass(frozen=True)
+class Sum:
+    """Of coefficient * x[t - lag]. The lags rise from 0, and the modulus divides the range."""
+
+    kind: WordKind
+    modulus: int
+    lags: tuple[int, ...]
+    coefficients: tuple[int, ...]
+
+    def at(self, values: Array, times: Array) -> Array:
+        terms = values[times[:, None] - np.array(self.lags)]
+        if is_power_of_two(self.modulus):
+            factors = np.array([factor % _WRAP for factor in self.coefficients], np.uint64)
+            return np.asarray(terms.astype(np.uint64) @ factors & np.uint64(self.modulus - 1))
+        exact = terms.astype(object) @ np.array(self.coefficients, object)
+        return np.asarray(exact % self.modulus, np.uint64)
+
+    def chance(self, width: int) -> float:
+        step = math.gcd(self.coefficients[0], self.modulus)
+        return self.kind.slack * (-(-width // step) * step / self.modulus)
+
+    def __str__(self) -> str:
+        if len(self.lags) > MOST_TERMS_SHOWN:
+            return f"a weighted sum of {len(self.lags)} terms from x[t] to {term(self.lags[-1])}"
+        text = ""
+        for lag, factor in zip(self.lags, self.coefficients, strict=True):
+            size = "" if abs(factor) == 1 else f"{abs(factor)}*"
+            text += f" {'-' if factor < 0 else '+'} {size}{term(lag)}"
+        return text.removeprefix(" + ").lstrip()
+
+
+class Arc(NamedTuple):
+    low: int
+    width: int
+
+
+@dataclass
+class SumInArc(Rule):
+    total: Sum
+    arc: Arc
+    period: int = 1
+    phase: int = 0
+    patience = 2048
+
+    def __post_init__(self) -> None:
+        self.chance = self.total.chance(self.arc.width)
+
+    def holds(self, values: Array, times: Array) -> Array:
+        sums, (low, width) = self.total.at(values, times), self.arc
+        return (sums >= low) & (sums < low + width) | (sums < low + width - self.total.modulus)
+
+    def test(self, chunk: Chunk) -> tuple[int, int]:
+        words = chunk.words(self.total.kind)
+        times = trial_times(words, self.total.lags[-1], self.period, self.phase)
+        return int(np.count_nonzero(self.holds(words.values, times))), times.size
+
+    def clue(self, hits: int, trials: int) -> Clue:
+        total, (low, width) = self.total, self.arc
+        modulus = total.modulus
+        base = f"2^{modulus.bit_length() - 1}" if is_power_of_two(modulus) else f"{modulus:,}"
+        where = f"is {low}" if width == 1 else f"keeps to {width / modulus:.2g} of its range"
+        when = f" whenever t mod {self.period} is {self.phase}" if self.period > 1 else ""
+        return relation_clue(
+            total.kind,
+            f"In the {total.kind.name}s x, {total} mod {base} {where}{when}",
+            hits,
+            trials,
+            relation="sum",
+            lags=list(total.lags),
+            coefficients=list(total.coefficients),
+            modulus=modulus,
+            low=low,
+            width=width,
+            period=self.period,
+            phase=self.phase,
+        )
+
+
+def densest_arc(total: Sum, sums: Array) -> tuple[float, Arc]:
+    """The arc that would have saved most on these sums, and roughly how many bits."""
+    count, modulus = sums.size, total.modulus
+    ordered = np.sort(sums)
+    twice = np.concatenate([ordered, ordered + np.uint64(modulus % _WRAP)])
+    best = (0.0, Arc(0, modulus))
+    for inside in {count, count * 7 // 8, *(count >> halvings for halvings in range(1, 6))}:
+        if inside < 3:
+            continue
+        spans = twice[inside - 1 : inside - 1 + count] - ordered
+        start = int(spans.argmin())
+        margin = 3 * int(spans[start]) // inside  # a few points understate the spread
+        width = int(spans[start]) + 2 * margin + 1
+        rate, chance = inside / count, total.chance(width)
+        if chance < rate:
+            saved = (inside - 1) * math.log2(rate / chance) - math.log2(count)
+            if inside < count:
+                saved += (count - inside) * math.log2((1 - rate) / (1 - chance))
+            best = max(best, (saved, Arc((int(ordered[start]) - margin) % modulus, width)))
+    return best
+
+
+def confirm(
+    kind: WordKind,
+    words: Words,
+    terms: Mapping[int, int],
+    latest: int,
+    *,
+    modulus: int | None = None,
+    spacing: int = 1,
+    most_checks: int = MOST_CHECKS,
+) -> SumInArc | None:
+    """A rule, if the sum bunched at index `latest` of the words and at each `spacing` before it.
+
+    `terms` maps lags to coefficients.
+    """
+    modulus = modulus or kind.size
+    lags = sorted(lag for lag, factor in terms.items() if factor % modulus)
+    if not lags:
+        return None
+    sign = 1 if terms[lags[0]] > 0 else -1
+    factors = tuple(sign * terms[lag] for lag in lags)
+    total = Sum(kind, modulus, tuple(lag - lags[0] for lag in lags), factors)
+    latest -= lags[0]
+
+    def times(period: int) -> Array:
+        return np.arange(latest, max(total.lags[-1] - 1, latest - most_checks * period), -period)
+
+    saved, arc = densest_arc(total, total.at(words.values, times(spacing)))
+    if saved < CONVINCING_BITS:
+        return None
+    rule = SumInArc(total, arc)
+    # A sum that holds at one phase of `spacing` may hold at all phases of a divisor of it.
+    enough = (3 * rule.holds(words.values, times(spacing)).mean() + rule.chance) / 4
+    divisors = (period for period in range(1, spacing) if spacing % period == 0)
+    period = next(
+        (p for p in divisors if rule.holds(words.values, times(p)).mean() >= enough), spacing
+    )
+    return SumInArc(total, arc, period, (words.first + latest) % period)
