@@ -32,6 +32,32 @@ class CodeScore:
     bits_saved: float
 
 
+@dataclass(frozen=True)
+class Estimates:
+    """Intervals for mean chances. Each holds at all times, except with probability alpha."""
+
+    ones: tuple[float, float]
+    repeats: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The Markov chain with the shortest two-part message. It is no part of the verdict."""
+
+    symbols: str
+    order: int
+    estimates: Mapping[str, list[float]]  # each symbol's chance, by context, oldest symbol first
+    statement_bits: float
+    bits_saved: float  # by the whole message, against the null's
+
+
+@dataclass(frozen=True)
+class Information:
+    code: str  # the leading one
+    bits_per_byte: float
+    forecast_bytes: int | None  # a guess at how many more would reject, if the code is gaining
+
+
 @dataclass(frozen=True, kw_only=True)
 class ChunkRecord:
     type: str = "chunk"
@@ -67,6 +93,10 @@ class Result:
     codes: tuple[CodeScore, ...] = ()
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()  # how the input was read, and anything left untested
+    estimates: Estimates | None = None  # when samples are bits or binary words
+    min_entropy_upper: float | None = None  # refutes higher claims; certifies none
+    explanation: Explanation | None = None
+    information: Information | None = None
     fingerprint: str | None = None
     state_id: str | None = None
     # Set when the evidence covers more than this one stream: its `streams` and their `bytes`.

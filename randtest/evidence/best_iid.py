@@ -6,26 +6,25 @@ ratio against the true law, which is a martingale (Ramdas, Ruf, Larsson and Kool
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from randtest.jit import kernel
 from randtest.samples import Array
 
-# Balls of each symbol that an urn starts with. The second suits rows that use few of the symbols.
-BALLS = (1 / 2, 1 / 32)
 _STIRLING_FROM = 1 << 16
 
 
-def log2_over_best_iid(tables: Array) -> Array:
-    """The ratio for each table of tables[table, row, symbol], mixed over BALLS."""
+def log2_over_best_iid(tables: Array, starting_balls: Sequence[float]) -> Array:
+    """The ratio for each of tables[table, row, symbol], mixed over the urns' balls per symbol."""
     counts = np.ascontiguousarray(tables, np.int64)
     columns = counts.sum(axis=1)
     shares = columns / np.maximum(1, columns.sum(axis=1, keepdims=True))
-    ln_ratios = np.zeros((len(BALLS), len(counts)))
-    for balls, out in zip(BALLS, ln_ratios, strict=True):
+    ln_ratios = np.zeros((len(starting_balls), len(counts)))
+    for balls, out in zip(starting_balls, ln_ratios, strict=True):
         _add_ln_ratios(counts, shares, balls, out)
-    mixed: Array = np.logaddexp.reduce(ln_ratios) / math.log(2) - math.log2(len(BALLS))
+    mixed: Array = np.logaddexp.reduce(ln_ratios) / math.log(2) - math.log2(len(ln_ratios))
     return mixed
 
 

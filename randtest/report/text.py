@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 
 from randtest.report.escape import printable
-from randtest.result import ChunkRecord, Result
+from randtest.result import ChunkRecord, Explanation, Information, Result
 from randtest.units import format_size
 
 MOST_FINDINGS = 3
+MOST_CONTEXTS = 8
 INDENT = " " * 6
 
 
@@ -30,14 +31,20 @@ def _headline(result: Result) -> str:
     size = format_size(result.bytes)
     if result.pooled:
         size = f"{format_size(result.pooled['bytes'])} of {result.pooled['streams']} streams"
+    claim = "i.i.d." if result.null == "iid" else result.null
     if result.verdict == "fail":
         bits = math.floor(result.evidence_bits)
-        return (
-            f"compressed by {bits:,} bits within {size}; "
-            f"chance for random data, ever: at most 2^-{bits}"
-        )
+        if claim == "uniform":
+            saved, source = f"compressed by {bits:,} bits", "for random data"
+        else:
+            saved, source = f"{bits:,} bits of evidence against {claim}", "if that were true"
+        return f"{saved} within {size}; chance {source}, ever: at most 2^-{bits}"
     needed = -math.log2(result.alpha)
-    return f"no evidence in {size} ({result.evidence_bits:.1f} bits of the {needed:.3g} needed)"
+    against = "" if claim == "uniform" else f" against {claim}"
+    return (
+        f"no evidence{against} in {size} "
+        f"({result.evidence_bits:.1f} bits of the {needed:.3g} needed)"
+    )
 
 
 def _body(result: Result) -> Iterator[str]:
@@ -46,6 +53,10 @@ def _body(result: Result) -> Iterator[str]:
         yield f"The test was cut short: {result.message}."
     for finding in result.findings[:MOST_FINDINGS]:
         yield f"{finding.summary} (code: {finding.code})"
+    if result.explanation:
+        yield from _explanation(result.explanation)
+    if result.information:
+        yield from _information(result.information, result.verdict == "fail")
     algebraic = {code.name for code in result.codes if code.group == "algebraic"}
     if any(finding.code in algebraic for finding in result.findings[:1]):
         yield (
@@ -54,4 +65,55 @@ def _body(result: Result) -> Iterator[str]:
         )
         yield "To look past it: --skip algebraic"
     if result.verdict == "pass":
+        if result.estimates:
+            yield (
+                f"Share of one bits: {_interval(*result.estimates.ones)}. "
+                f"Chance that a bit repeats: {_interval(*result.estimates.repeats)}."
+            )
         yield "A pass does not show that a source is secure."
+
+
+def _explanation(found: Explanation) -> Iterator[str]:
+    model = f"a Markov chain of order {found.order}" if found.order else "unequal chances (order 0)"
+    yield (
+        f"Shortest explanation: {model} for {found.symbols}; "
+        f"{found.statement_bits:,.0f} bits to state, {found.bits_saved:,.0f} saved overall."
+    )
+    rows = found.estimates
+    if len(rows) <= MOST_CONTEXTS and all(len(row) == 2 for row in rows.values()):
+        digits = _digits(max(abs(row[1] - 0.5) for row in rows.values()))
+        chances = [
+            f"{row[1]:.{digits}f}" + (f" after {context.replace(' ', '')}" if context else "")
+            for context, row in rows.items()
+        ]
+        yield f"Its chance of a 1: {', '.join(chances)}."
+
+
+def _information(found: Information, rejected: bool) -> Iterator[str]:
+    if found.bits_per_byte <= 0:
+        return
+    if found.bits_per_byte >= 1 / 8:
+        gain = f"{found.code} gains {found.bits_per_byte:.3g} bits per byte"
+    else:
+        gain = f"{found.code} gains a bit every {format_size(1 / found.bits_per_byte)}"
+    if rejected:
+        yield f"Rate: {gain}."
+    elif found.forecast_bytes:
+        yield (
+            f"Forecast, not a finding: {gain}. "
+            f"If that lasts, about {format_size(found.forecast_bytes)} more would reject."
+        )
+
+
+def _interval(low: float, high: float) -> str:
+    """Rounded outwards."""
+    digits = _digits(high - low)
+    unit = 10**digits
+    return (
+        f"{math.floor(low * unit) / unit:.{digits}f} to {math.ceil(high * unit) / unit:.{digits}f}"
+    )
+
+
+def _digits(difference: float) -> int:
+    """Decimal places that show two digits of the difference."""
+    return max(3, 1 - math.floor(math.log10(max(difference, 1e-12))))

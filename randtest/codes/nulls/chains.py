@@ -23,6 +23,6 @@ def packed_bit_chains(byte_pairs: Array) -> Iterator[Chain]:
     for first, relabel in (("high", every_byte), ("low", mirrored)):
         pairs = byte_pairs[np.ix_(relabel, relabel)]
         windows = sum(pairs.reshape(-1, 512, 1 << later).sum(axis=(0, 2)) for later in range(8))
-        for order in range(9):
+        for order in range(1, 9):
             counts = np.reshape(windows, (-1, 1 << order, 2)).sum(axis=0)
             yield Chain(f"the bits, {first} bit first", order, counts, byte_pairs.sum(axis=0))

@@ -16,7 +16,7 @@ import numpy as np
 
 from randtest.chunks import Chunk, Setup
 from randtest.codes.nulls.chains import Chain, packed_bit_chains
-from randtest.codes.nulls.views import View, views_of
+from randtest.codes.nulls.views import OUTER_BITS, View, views_of
 from randtest.codes.nulls.windows import Windows, most_favoured
 from randtest.codes.protocol import Bettor, Clue
 from randtest.evidence.best_iid import log2_over_best_iid
@@ -27,6 +27,10 @@ from randtest.jit import kernel
 from randtest.samples import Array
 
 WINDOW_BITS = 12
+# Balls of each symbol that an urn starts with. Few suit rows that use few of the symbols; many suit
+# faint dependence between nearly uniform ones.
+BALLS = (1 / 32, 1 / 2)
+MARKOV_BALLS = (*BALLS, *32.0 ** np.arange(1, 5))
 # Larger alphabets take a millisecond or more to score.
 CHEAP_SYMBOLS = 16
 
@@ -68,7 +72,8 @@ class Markov(Bettor):
             yield from packed_bit_chains(self._windows.counts(1))
 
     def _log2_by_order(self) -> Array:
-        ratios = [log2_over_best_iid(self._windows.counts(o)[None]) for o in self._windows.orders]
+        tables = (self._windows.counts(order)[None] for order in self._windows.orders)
+        ratios = [log2_over_best_iid(table, MARKOV_BALLS) for table in tables]
         staked: Array = np.concatenate(ratios) + self._windows.log2_order_weights
         return staked
 
@@ -110,7 +115,7 @@ class Change(Bettor):
         return np.stack([since[0] - since, since], axis=1)
 
     def _log2_by_start(self) -> Array:
-        staked: Array = self._starts.log2_weights + log2_over_best_iid(self._splits())
+        staked: Array = self._starts.log2_weights + log2_over_best_iid(self._splits(), BALLS)
         return staked
 
 
@@ -136,7 +141,7 @@ class Stuck(Bettor):
             return 0.0
         run = np.zeros_like(self._counts)
         run[symbol] = length
-        ratio = float(log2_over_best_iid(np.array([[self._counts - run, run]]))[0])
+        ratio = float(log2_over_best_iid(np.array([[self._counts - run, run]]), BALLS)[0])
         return log2_prior(start, start + 1) + log2_prior(length, length + 1) + ratio
 
     def clue(self) -> Clue:
@@ -170,10 +175,13 @@ def _track_runs(
 
 
 def markov(setup: Setup) -> list[Bettor]:
-    return [
+    bettors: list[Bettor] = [
         Markov(view, max(1, WINDOW_BITS // (view.size - 1).bit_length() - 1))
         for view in views_of(setup.law)
     ]
+    if setup.law.is_binary and setup.law.bits > 4:
+        bettors.append(Markov(OUTER_BITS, 1))
+    return bettors
 
 
 def change(setup: Setup) -> list[Bettor]:

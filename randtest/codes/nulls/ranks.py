@@ -112,7 +112,7 @@ def _locate(keys: Array, tags: Array, cuts: Array, cells: Array) -> None:
         for level in range(7, -1, -1):
             cut = np.uint64(cell + (1 << level) - 1)
             above = (key > cuts[cut, 0]) | (key == cuts[cut, 0]) & (tag > cuts[cut, 1])
-            cell += np.int64(above) << level
+            cell += int(above) << level
         cells[index] = cell
 
 

@@ -1,5 +1,6 @@
 """Fixed maps from a sample to a small symbol. If the samples are i.i.d., so are the symbols."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,20 +13,34 @@ from randtest.samples import Array, SampleLaw
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
+def _low_bytes(samples: Array, _bits: int) -> Array:
+    return samples.astype(np.uint8, copy=False)
+
+
+def _outer_bits(samples: Array, bits: int) -> Array:
+    outer: Array = (samples >> bits - 4).astype(np.uint8) & 12 | _low_bytes(samples, bits) & 3
+    return outer
+
+
+def _hash(samples: Array, _bits: int) -> Array:
+    words = samples.view(f"u{samples.itemsize}").astype(np.uint64)
+    words ^= words >> np.uint64(32)
+    words *= GOLDEN
+    return (words >> np.uint64(60)).astype(np.uint8)
+
+
 @dataclass(frozen=True)
 class View:
     """The symbol is the low bits of what `values` gives: as many as hold range(size)."""
 
     name: str
     size: int
+    to_bytes: Callable[[Array, int], Array] = _low_bytes
     law: SampleLaw | None = None  # set when the symbol is the whole sample
-    hashed: bool = False
 
     def values(self, chunk: Chunk) -> Array:
-        new = chunk.samples.new
-        if self.hashed:
-            return chunk.shared("hashed samples", lambda: _hash(new))
-        return chunk.shared("low bytes", lambda: new.astype(np.uint8, copy=False))
+        samples, bits = chunk.samples.new, chunk.setup.law.bits
+        return chunk.shared(self.to_bytes, lambda: self.to_bytes(samples, bits))
 
     def histogram(self, chunk: Chunk) -> Array:
         return chunk.shared(self, lambda: histogram(self.values(chunk), self.size))
@@ -34,17 +49,14 @@ class View:
         return self.law.name_of(symbol) if self.law else str(symbol)
 
 
+# Where samples are packed bits, of either order, neighbours meet in these.
+OUTER_BITS = View("the top 2 and low 2 bits of each sample", 16, _outer_bits)
+
+
 def views_of(law: SampleLaw) -> list[View]:
-    hashed = View("a 4-bit hash of each sample", 16, hashed=True)
+    hashed = View("a 4-bit hash of each sample", 16, _hash)
     if law.is_real:
         return [hashed]
     low = [View("the low bit of each sample", 2), View("the low 4 bits of each sample", 16)]
-    whole = View("the samples", law.size, law) if law.bits <= 8 else hashed
+    whole = View("the samples", law.size, law=law) if law.bits <= 8 else hashed
     return [whole, *(view for view in low if view.size < law.size)]
-
-
-def _hash(samples: Array) -> Array:
-    words = samples.view(f"u{samples.itemsize}").astype(np.uint64)
-    words ^= words >> np.uint64(32)
-    words *= GOLDEN
-    return (words >> np.uint64(60)).astype(np.uint8)
