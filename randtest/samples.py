@@ -24,6 +24,8 @@ class SampleLaw:
     slack: float = 1.0
     low: int = 0  # the user's number for sample 0
     alphabet: str | None = None
+    fraction: bool = False  # the user's number is the float sample / size
+    exact_bits: int = 0  # with slack: range(size) splits into 2^exact_bits equally likely runs
 
     @property
     def is_real(self) -> bool:
@@ -52,6 +54,8 @@ class SampleLaw:
 
     def name_of(self, value: int) -> str:
         """A sample as the user wrote it."""
+        if self.fraction:
+            return f"{value / self.size:.6g}"
         return repr(self.alphabet[value]) if self.alphabet else str(self.low + value)
 
 

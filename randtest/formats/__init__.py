@@ -1,28 +1,189 @@
 """Decodes input, block by block, into samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from randtest.blocks import as_block
+from randtest.errors import InputError
+from randtest.formats import encoding
+from randtest.formats.binary import NPY_MAGIC, Npy, byte_stages
+from randtest.formats.numbers import Numbers
+from randtest.formats.stage import Piece, Stage
 from randtest.options import Options
-from randtest.samples import Batch, SampleLaw
+from randtest.samples import Array, Batch, SampleLaw
+from randtest.units import KIB
+
+HEAD_BYTES = 4 * KIB
+# Text is looked at in windows that double, so that no decision depends on the size of a read.
+FIRST_WINDOW_BYTES = 512
+LAST_WINDOW_BYTES = 256 * KIB
+FEWEST_BYTES_TO_DOUBT = 12  # shorter input is printable by chance too often
+NUMBER_FORMATS = ("auto", "int", "float")
+BYTE_FORMATS = ("bits", "hex", "base64", "uuid")
 
 
 class Decoder:
     def __init__(self, options: Options) -> None:
-        self.format = "raw"  # as understood so far
+        self.format = "raw" if options.format == "auto" else options.format  # as understood so far
         self.notes: list[str] = []  # for the report
         self.head = b""  # the input's first bytes, for the diagnosis
-        self._position = 0
+        self._options = options
+        self._stages: list[Stage] | None = None
+        self._takes_numbers = False
+        self._opening = bytearray()  # input held until the format is known
+        self._window_bytes = FIRST_WINDOW_BYTES
+        self._bytes = self._items = 0
+        _check(options)
 
-    def feed(self, block: object) -> Iterator[Batch]:
+    def feed(self, data: object) -> Iterator[Batch]:
         """Yields all samples before a fault in the input, then raises InputError."""
-        values = np.frombuffer(np.ascontiguousarray(as_block(block)), np.uint8)
-        start = self._position
-        self._position += values.size
-        yield Batch(values, SampleLaw(), lambda count: start + count)
+        block = as_block(data)
+        if not len(block):
+            return
+        if not isinstance(block, memoryview):
+            if self._stages is None and not self._opening:
+                self._begin_with_numbers(block)
+            if self._takes_numbers:
+                yield from self._run([self._piece(block)])
+                return
+        values = self._bytes_of(block)
+        self.head += values[: HEAD_BYTES - len(self.head)].tobytes()
+        if self._stages is None:
+            held = LAST_WINDOW_BYTES - len(self._opening)
+            self._opening += values[:held].data
+            values = values[held:]
+            yield from self._try_opening(ended=False, cut=False)
+        yield from self._run([self._piece(values)])
 
     def finish(self, cut: bool) -> Iterator[Batch]:
         """The input has ended; or was `cut` by a limit, perhaps in the middle of a value."""
-        yield from ()
+        if self._opening:
+            yield from self._try_opening(ended=True, cut=cut)
+        for index, stage in enumerate(self._stages or ()):
+            yield from self._run(stage.finish(cut), index + 1)
+
+    def _run(self, pieces: Iterable[Piece], first_stage: int = 0) -> Iterator[Piece]:
+        stages = (self._stages or [])[first_stage:]
+        for piece in pieces:
+            if piece.values.size:
+                yield from self._run(stages[0].feed(piece), first_stage + 1) if stages else [piece]
+
+    def _piece(self, values: Array) -> Piece:
+        start, first, width = self._bytes, self._items, values.itemsize
+        self._bytes += values.nbytes
+        self._items += values.size
+        unit = "index" if self._takes_numbers else "byte"
+        return Piece(
+            values,
+            SampleLaw(),
+            lambda count: start + count * width,
+            lambda index: f"{unit} {first + index:,}",
+        )
+
+    def _bytes_of(self, block: Array | memoryview) -> Array:
+        if isinstance(block, memoryview) and not self._takes_numbers:
+            return np.frombuffer(block, np.uint8)
+        if isinstance(block, np.ndarray) and (
+            block.dtype == np.uint8 or self._options.format == "raw"
+        ):
+            return np.ascontiguousarray(block).view(np.uint8)
+        raise InputError("bytes and numbers are mixed: give one or the other")
+
+    def _begin_with_numbers(self, values: Array) -> None:
+        options, kind = self._options, values.dtype.kind
+        if options.format == "raw" and (options.bits or options.range) and not options.word:
+            self._options = replace(options, word=8 * values.itemsize)
+        if options.format == "raw" or (
+            options.format not in NUMBER_FORMATS and values.itemsize == 1
+        ):
+            return
+        if options.format not in NUMBER_FORMATS or options.column or options.alphabet:
+            raise InputError("--format, --column and --alphabet describe text, not an array")
+        described = options.range or options.bits or options.format == "int"
+        if values.dtype == np.uint8 and not described:
+            self._stages = byte_stages(options, self.notes)
+            return
+        self._takes_numbers = True
+        self._stages = [Numbers(options, self.notes, words=options.format != "int")]
+        if kind == "f" and not options.range:
+            self.format = "float"
+        else:
+            self.format = "raw" if kind == "u" and not described else "int"
+
+    def _try_opening(self, ended: bool, cut: bool) -> Iterator[Piece]:
+        opening = bytes(self._opening)
+        self._stages = self._choose_stages(opening, ended, cut)
+        if self._stages is not None:
+            self._opening.clear()
+            yield from self._run([self._piece(np.frombuffer(opening, np.uint8))])
+
+    def _choose_stages(self, opening: bytes, ended: bool, cut: bool) -> list[Stage] | None:
+        """None until the opening is long enough to tell."""
+        options = self._options
+        if options.format == "raw":
+            return byte_stages(options, self.notes)
+        if len(opening) < len(NPY_MAGIC) and not ended:
+            return None
+        if options.format == "npy" or (options.format == "auto" and opening.startswith(NPY_MAGIC)):
+            if options.column or options.alphabet:
+                raise InputError("--column and --alphabet describe text, not a .npy file")
+            self.format = "npy"
+            return [Npy(self.notes), Numbers(options, self.notes)]
+        found = encoding.encoding_of(opening)
+        if options.format == "auto" and not (options.column or options.alphabet):
+            short = ended and len(opening) < encoding.FEWEST_BYTES
+            if not found.reads(opening, ended and len(opening) < encoding.JUDGED_BYTES):
+                return byte_stages(options, self.notes)
+            if not options.range and len(set(opening[: encoding.FEWEST_BYTES])) == 1:
+                # A stuck line, or one long run in text: either is rejected as it stands.
+                stuck = ended or len(opening) >= encoding.FEWEST_BYTES
+                if stuck and opening[:1] not in b"01":
+                    return byte_stages(options, self.notes)
+            if short and not options.range:
+                if len(opening) < FEWEST_BYTES_TO_DOUBT:
+                    return byte_stages(options, self.notes)
+                raise InputError("the input is too short to tell whether it is text: give --format")
+        return self._text_stages(found, opening, ended, cut)
+
+    def _text_stages(
+        self, found: encoding.Encoding, opening: bytes, ended: bool, cut: bool
+    ) -> list[Stage] | None:
+        from randtest.formats.layout import find_layout
+        from randtest.formats.text import Text
+        from randtest.formats.window import NeedMoreError, Window
+
+        while (full := len(opening) >= self._window_bytes) or ended:
+            errors = "surrogateescape" if found.codec == "utf-8" else "replace"
+            window = Window(
+                found.decode(opening[: self._window_bytes], errors),
+                whole=not full and not cut,
+                last=not full or self._window_bytes == LAST_WINDOW_BYTES,
+            )
+            try:
+                layout = find_layout(window, self._options)
+            except NeedMoreError:
+                self._window_bytes *= 2
+                continue
+            if layout is None:
+                return byte_stages(self._options, self.notes)
+            self.format = layout.format
+            self.notes.append(layout.note)
+            text = Text(found, layout, self.notes)
+            if layout.format in BYTE_FORMATS:
+                single_bits = layout.format == "bits" and layout.options.bits == 1
+                return [text, *byte_stages(layout.options, [] if single_bits else self.notes)]
+            return [text, Numbers(layout.options, self.notes, words=False)]
+        return None
+
+
+def _check(options: Options) -> None:
+    if (options.format == "tokens") != bool(options.alphabet) and options.format != "auto":
+        raise InputError("--format tokens and --alphabet go together")
+    if options.alphabet and set(options.alphabet) & set("\r\n"):
+        raise InputError("--alphabet cannot hold a line end: for bytes give --format raw --range")
+    if options.format == "float" and options.range:
+        raise InputError("--range is for integers: floats must lie in [0,1)")
+    if options.format == "raw" and options.column:
+        raise InputError("--column is for text, not for --format raw")

@@ -1,0 +1,126 @@
+"""Bytes as words, and .npy files."""
+
+import io
+import math
+from collections.abc import Iterator
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from randtest.errors import InputError
+from randtest.formats.numbers import Numbers
+from randtest.formats.stage import Piece, Stage, untested
+from randtest.options import WORDS, Options
+
+NPY_MAGIC = npy.MAGIC_PREFIX
+NPY_LENGTH_END = 12  # the magic, the version and the header's length lie before this
+MOST_NPY_HEADER_BYTES = 10_000
+
+
+class Words(Stage):
+    """Groups bytes into numbers in native order, keeping the low `bits` of each if given."""
+
+    def __init__(self, dtype: np.dtype[Any], notes: list[str], bits: int | None = None) -> None:
+        self._dtype, self._notes, self._bits = dtype, notes, bits
+        self._spare = np.empty(0, np.uint8)
+
+    def feed(self, piece: Piece) -> Iterator[Piece]:
+        width, carried = self._dtype.itemsize, self._spare.size
+        data = np.concatenate([self._spare, piece.values]) if carried else piece.values
+        whole = data.size - data.size % width
+        self._spare = data[whole:].copy()
+        values = data[:whole].view(self._dtype).astype(self._dtype.newbyteorder("="), copy=False)
+        yield Piece(
+            values & (1 << self._bits) - 1 if self._bits else values,
+            piece.law,
+            lambda count: piece.input_bytes(count * width - carried),
+            lambda index: piece.place(index * width - carried),
+        )
+
+    def finish(self, cut: bool) -> Iterator[Piece]:
+        if self._spare.size:
+            self._notes.append(untested(self._spare.size, "byte"))
+        yield from ()
+
+
+def byte_stages(options: Options, notes: list[str]) -> list[Stage]:
+    """What follows a stream of bytes: nothing, unless an option says what a sample is."""
+    if options.range:
+        low, high = options.range
+        signed = low < 0
+        needed = max(high, ~low).bit_length() + signed
+    elif bits := options.bits or options.word:
+        signed, needed = False, bits
+    else:
+        return []
+    word = options.word or next((word for word in WORDS if word >= needed), WORDS[-1])
+    if needed > word:
+        raise InputError(f"the values of --range do not fit in {word}-bit words")
+    unit = "byte" if word == 8 else f"{options.endian}-endian {word}-bit word"
+    narrowed = options.bits if needed < word else None
+    if narrowed:
+        notes.append(f"A sample is the low {needed} bit{'s' * (needed > 1)} of each {unit}.")
+    elif options.range:
+        notes.append(f"A sample is one {unit}.")
+    dtype = np.dtype(f"{'>' if options.endian == 'big' else '<'}{'ui'[signed]}{word // 8}")
+    return [Words(dtype, notes, narrowed), Numbers(options, notes)]
+
+
+class Npy(Stage):
+    """Yields the elements of a .npy file. Only numbers are read, so nothing is ever unpickled."""
+
+    def __init__(self, notes: list[str]) -> None:
+        self._notes = notes
+        self._header = b""
+        self._words: Words | None = None
+        self._data_bytes = self._seen = 0
+
+    def feed(self, piece: Piece) -> Iterator[Piece]:
+        while self._words is None and piece.values.size:
+            wanted = self._header_length() - len(self._header)
+            self._header += piece.values[:wanted].tobytes()
+            piece = piece.after(wanted)
+            if len(self._header) == self._header_length():
+                self._words = self._read_header()
+        if self._words:
+            wanted = max(0, self._data_bytes - self._seen)
+            self._seen += piece.values.size
+            yield from self._words.feed(piece.before(wanted))
+
+    def finish(self, cut: bool) -> Iterator[Piece]:
+        ended, promised = (len(self._header) + n for n in (self._seen, self._data_bytes))
+        if self._words is None:
+            raise InputError(f"the .npy file is truncated at byte {ended:,}, within its header")
+        if ended < promised and not cut:
+            raise InputError(f"the .npy file is truncated at byte {ended:,} of {promised:,}")
+        if ended > promised:
+            self._notes.append(untested(ended - promised, "byte"))
+        yield from self._words.finish(cut)
+
+    def _header_length(self) -> int:
+        if len(self._header) < NPY_LENGTH_END:
+            return NPY_LENGTH_END
+        if not self._header.startswith(NPY_MAGIC):
+            raise InputError("this is not a .npy file: leave out --format npy")
+        end = 10 if self._header[6] == 1 else NPY_LENGTH_END
+        length = int.from_bytes(self._header[8:end], "little")
+        if not NPY_LENGTH_END < length <= MOST_NPY_HEADER_BYTES:
+            raise InputError(f"the .npy header is damaged: it claims {length:,} bytes")
+        return end + length
+
+    def _read_header(self) -> Words:
+        header = io.BytesIO(self._header)
+        old = npy.read_magic(header)[0] == 1
+        try:
+            read = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+            shape, by_columns, dtype = read(header)
+        except (ValueError, TypeError, SyntaxError, TokenError):
+            raise InputError("the .npy header is damaged") from None
+        if dtype.kind not in "buif" or dtype.itemsize > 8:
+            raise InputError(f"the array holds {dtype}: save plain integers or floats")
+        self._data_bytes = max(0, math.prod(shape)) * dtype.itemsize
+        order = ", column by column as it is stored" if by_columns else ""
+        self._notes.append(f"Read as a .npy array of {dtype.name}{order}.")
+        return Words(dtype, self._notes)

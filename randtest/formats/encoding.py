@@ -1,0 +1,41 @@
+"""Tells text from binary."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+# Text is judged on this many bytes. Random bytes pass for FEWEST_BYTES of it with chance < 2^-40.
+JUDGED_BYTES = 256
+FEWEST_BYTES = 64
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
+_MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codec: str = "utf-8"
+    mark_bytes: int = 0
+
+    def decode(self, head: bytes, errors: str = "replace") -> str:
+        """All the whole characters at the start of the input."""
+        return codecs.getincrementaldecoder(self.codec)(errors).decode(head[self.mark_bytes :])
+
+    def reads(self, head: bytes, ended: bool = False) -> bool:
+        """Whether the input could be text. Once this is false, more bytes leave it so."""
+        text = self.decode(head[:JUDGED_BYTES])
+        if self.codec == "utf-8":  # a title may be in a legacy encoding
+            odd, allowed = text.count("\ufffd"), 16
+        else:  # almost any bytes are valid UTF-16
+            odd, allowed = sum(not char.isascii() for char in text), 32 * bool(self.mark_bytes)
+        return not _CONTROL.search(text) and odd <= min(allowed, len(text) // 8 if ended else 32)
+
+
+def encoding_of(head: bytes) -> Encoding:
+    """The encoding that the input has if it is text, from its first four bytes."""
+    for codec in _MARKED:
+        if head.startswith(mark := "\ufeff".encode(codec)):
+            return Encoding(codec, len(mark))
+    zeros = [byte == 0 for byte in head[:4]]
+    if zeros in ([False, True] * 2, [True, False] * 2):
+        return Encoding("utf-16-be" if zeros[0] else "utf-16-le")
+    return Encoding()

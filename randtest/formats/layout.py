@@ -1,0 +1,248 @@
+"""Works out from its opening how a text is to be read, or says which option would settle it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from randtest.errors import InputError
+from randtest.formats import digits, recognise, tables
+from randtest.formats.columns import Column
+from randtest.formats.parser import Parser
+from randtest.formats.uuids import Uuids
+from randtest.formats.window import Line, Window, ending, fields_in, mostly
+from randtest.options import WORDS, Options
+
+FEWEST_CHARACTERS = 256  # of data, to decide on
+REFUSAL_CHARACTERS = 4096  # to be sure that it is no long header
+WHITESPACE = " \t\n\r\v\f\x1a"
+_DIEHARDER = re.compile(
+    r"\s*type:\s*(\w)\s+count:\s*(\d{1,20})\s+numbit:\s*(\d{1,2})\s*", re.IGNORECASE
+)
+NAMES = {
+    "bits": "0/1 text",
+    "hex": "hex",
+    "base64": "base64",
+    "int": "integers in text",
+    "float": "floats in text",
+    "dieharder": "a dieharder file",
+    "uuid": "version-4 UUIDs, 122 free bits each",
+    "tokens": "tokens, one sample a character",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: str
+    parser: Parser
+    options: Options  # with what the text itself says about its samples
+    header_bytes: int  # as UTF-8
+    newline: bytes
+    comments: bool  # whether a line that starts with # is one
+    column: Column | None
+    separators: str
+    decimal_comma: bool
+    count: int | None  # of values, if the header promises one
+    note: str
+
+
+def find_layout(window: Window, options: Options) -> Layout | None:
+    """None for text that holds no values, such as prose, and is tested as raw bytes."""
+    comments = "#" not in (options.alphabet or "")
+    lines = window.lines(comments)
+    window.demand(sum(len(line.text) + 1 for line in lines) >= FEWEST_CHARACTERS)
+    if not lines:
+        if options.format == "auto" and len(set(window.text)) == 1:
+            return None
+        raise InputError("the text holds no values")
+    first_line, column, count = lines[0], None, None
+    if declared := _dieharder_header(lines, options):
+        lines = lines[3:]
+        count, options = declared
+    elif options.column:
+        column, lines = tables.choose_column(lines, options.column)
+    decimal_comma = _has_decimal_commas(lines, options, column)
+    if decimal_comma:
+        lines = [Line(line.start, line.text.replace(",", ".")) for line in lines]
+    fields = ending([field for line in lines for field in fields_in(line.text)])
+    if not fields:
+        raise InputError("the column is empty" if column else "the text holds no values")
+    if (alphabet := options.alphabet) and set("".join(fields).swapcase()) <= set(alphabet):
+        swapped = not set("".join(fields)) <= set(alphabet)
+        options = replace(options, alphabet=alphabet.swapcase() if swapped else alphabet)
+
+    format = recognise.recognise(fields, options)
+    mixed = format is None or not recognise.fits(format, fields, options.alphabet)
+    if mixed:
+        window.demand(len(window.text) >= REFUSAL_CHARACTERS)
+    skipped = 0
+    if format and not mixed and not declared:
+        skipped = recognise.header_length(format, lines, options.alphabet)
+    header, body = lines[:skipped], lines[skipped:]
+    text = "\n".join(line.text for line in body)
+    window.demand(len(text) >= FEWEST_CHARACTERS // (4 if column else 1))
+    if format == "int":
+        _refuse_grouped_digits(body, options)
+    punctuated = options.alphabet and set(options.alphabet) & set(tables.DELIMITERS)
+    if not column and not punctuated and not (format is None and _are_tokens(body)):
+        tables.refuse_table(window, header, body, mixed)
+    guessed_base64 = format == "base64" and options.format == "auto"
+    if format is None or (guessed_base64 and not recognise.is_base64(window, text)):
+        _refuse_unknown(body, options)
+        return None
+
+    parser, options = _parser(format, window, text, options)
+    name = "dieharder" if declared else format
+    note = f"Read as {NAMES[name]}"
+    if column:
+        note += f", column {column.index + 1}"
+    if body[0].start > first_line.start and not declared:
+        note += f", from line {window.line_number(body[0])}, below a header"
+    return Layout(
+        format=name,
+        parser=parser,
+        options=options,
+        header_bytes=len(window.text[: body[0].start].encode(errors="surrogateescape")),
+        newline=window.newline.encode(),
+        comments=comments,
+        column=column,
+        separators=_separators(format, text, options.alphabet),
+        decimal_comma=decimal_comma,
+        count=count,
+        note=note + ".",
+    )
+
+
+def _dieharder_header(lines: list[Line], options: Options) -> tuple[int, Options] | None:
+    if options.format not in ("auto", "dieharder", "int", "float"):
+        return None
+    header = _DIEHARDER.fullmatch(" ".join(line.text for line in lines[:3]))
+    if not header:
+        if options.format == "dieharder":
+            raise InputError("the lines type:, count: and numbit: of a dieharder file are missing")
+        return None
+    kind, count, bits = header[1].lower(), int(header[2]), int(header[3])
+    if kind not in "diufeg" or not 1 <= bits <= 64:
+        raise InputError(f"dieharder files of type {kind} and {bits} bits are not read: use type d")
+    if kind in "feg" or mostly(r"\s*[01]?\.\d+\S*\s*", [line.text for line in lines[3:]]):
+        return count, replace(options, format="float")
+    bits_option = None if options.range else options.bits or bits
+    return count, replace(options, format="int", bits=bits_option, word=None)
+
+
+def _has_decimal_commas(lines: list[Line], options: Options, column: Column | None) -> bool:
+    if options.format not in ("auto", "float", "int") or options.alphabet:
+        return False
+    text = "\n".join(ending([line.text for line in lines]))
+    cells = re.findall(r'[^\s;"]+', text)
+    if 2 * sum("," in cell for cell in cells) <= len(cells):
+        return False
+    if options.range or options.format == "int":
+        return mostly(r"-?\d+,00?", cells)
+    if tables.has_comma_fractions(cells):
+        return True
+    if not mostly(r"[+-]?\d+(,\d+)?(e[+-]?\d+)?", cells):
+        return False
+    if column or ";" in text or '"' in text:
+        return not options.bits
+    if options.null == "iid":
+        raise InputError(
+            f"{cells[-1]!r} could be one number or two: write a decimal point, or give --column"
+        )
+    return False
+
+
+def _refuse_grouped_digits(body: list[Line], options: Options) -> None:
+    """1,234,567 would be read as three small numbers."""
+    highest = max(map(abs, options.range)) if options.range else (1 << (options.bits or 0)) - 1
+    rows = [line.text.strip().strip('"') for line in body]
+    grouped = [row for row in rows if re.fullmatch(r"-?\d{1,3}([,.'\s]\d{3})+", row)]
+    plain = sum(bool(re.fullmatch(r"-?\d{1,3}", row)) for row in rows)
+    zero_decimals = all(re.fullmatch(r"-?\d+\.000", row) for row in grouped)
+    if highest >= 1000 and not zero_decimals and len(grouped) + plain == len(rows):
+        raise InputError(f"{grouped[0]!r} seems to have thousands separators: remove them")
+
+
+def _are_tokens(body: list[Line]) -> bool:
+    """Words of one length, or one a line, that are not rows of numbers."""
+    words = [word for line in body for word in line.text.split()]
+    numeric = sum(bool(re.match(r'"?-?[\d.]+"?[,;|]|.*[,;|]"?-?[\d.]+"?$', w[:200])) for w in words)
+    regular = 10 * len(words) <= 11 * len(body) or len(set(map(len, words[1:-1]))) == 1
+    return regular and 2 * numeric < len(words)
+
+
+def _refuse_unknown(body: list[Line], options: Options) -> None:
+    """Returns if the text is best tested as the bytes that it is."""
+    text = "\n".join(line.text for line in body)
+    characters = "".join(sorted(set("".join(text.split()))))
+    says_binary = options.word or options.bits or (options.null != "uniform" and len(body) == 1)
+    if not options.column and (says_binary or len(characters) == 1):
+        return
+    if options.column or _are_tokens(body):
+        raise InputError(
+            f"this looks like tokens over {len(characters)} characters, {characters[:100]!r}: "
+            "give the intended ones as --alphabet, or --format base64 or raw"
+        )
+    if 4 * sum(map(str.isdigit, text)) > len(text):
+        raise InputError(
+            "this is text with numbers in it, in no known format: "
+            "extract them, or give --column, or --format raw to test its bytes"
+        )
+
+
+def _separators(format: str, text: str, alphabet: str | None) -> str:
+    """A comma in an odd line is a damaged value, and not two values."""
+    rows = text.count("\n") + 1
+    marks = [mark for mark in ",;|" + ":-" * (format == "hex") if 2 * text.count(mark) >= rows]
+    brackets = "[]" if alphabet and "[" in text[:1] else "" if alphabet else "[](){}"
+    separators = WHITESPACE + "\"'" + brackets + "".join(marks)
+    return "".join(mark for mark in separators if mark not in (alphabet or ""))
+
+
+def _parser(format: str, window: Window, text: str, options: Options) -> tuple[Parser, Options]:
+    if format in ("int", "float"):
+        from randtest.formats import decimals
+
+        if format == "float" or (options.null == "iid" and not (options.range or options.bits)):
+            return decimals.Floats(), options
+        high = options.range[1] if options.range else (1 << (options.bits or 0)) - 1
+        unknown_and_wide = not high and re.search(r"(?<![-\d])\d{20}", text)
+        return decimals.Integers(signed=high < 1 << 63 and not unknown_and_wide), options
+    if options.alphabet:
+        return digits.Tokens(options.alphabet), options
+    if format == "uuid":
+        return Uuids(), options
+    if format == "base64":
+        return _base64_parser(window, text), options
+    single = options.bits == 1 or options.range == (0, 1) or options.null != "uniform"
+    if format == "bits" and single and (options.bits or 1) == 1 and not options.word:
+        return digits.SingleBits(), replace(options, bits=1, range=None)
+    return _digit_parser(format, window, text, options)
+
+
+def _base64_parser(window: Window, text: str) -> Parser:
+    # A message that ends within a group leaves the spare bits of its last digit 0.
+    ends = {1: "", 2: "AQgw", 3: "AEIMQUYcgkosw048"}
+    short = [field for field in fields_in(text)[:-1] if len(field) % 4]
+    unpadded = bool(short) and all(field[-1] in ends[len(field) % 4] for field in short)
+    window.demand(not unpadded or len(short) >= 16)
+    standard, url_safe = (sum(map(text.count, pair)) for pair in ("+/", "-_"))
+    return digits.Base64("+/" * (standard >= url_safe) + "-_" * (url_safe >= standard), unpadded)
+
+
+def _digit_parser(
+    format: str, window: Window, text: str, options: Options
+) -> tuple[Parser, Options]:
+    kind, digit_bits = (digits.Hex, 4) if format == "hex" else (digits.Bits, 1)
+    prefix = r"0[xX]|\\x|[:-]" if format == "hex" else "0[bB]"
+    fields = fields_in(re.sub(prefix, " ", text)) or ["0"]
+    widths = [len(field) for field in fields[:-1] or fields]
+    bits = max(widths) * digit_bits
+    if options.bits and options.bits <= bits <= 64 and len(fields) > 1:
+        word = next(word for word in WORDS if word >= bits)
+        return kind(word // digit_bits), replace(options, word=word, endian="big")
+    if digit_bits < bits <= 512 and not any(field[0] == "0" and field[1:] for field in fields):
+        # No field has a leading zero: if some are a little short, they are unpadded numbers.
+        varied = 0 < bits - min(widths) * digit_bits <= 20
+        window.demand(len(fields) >= (64 if varied else 320))
+        if varied and 4 * widths.count(max(widths)) >= len(widths):
+            return kind(max(widths)), options
+    return kind(), options

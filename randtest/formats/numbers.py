@@ -1,0 +1,176 @@
+"""Gives integers and floats their law, from the options or, for floats, from an untested prefix."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+
+from randtest.errors import InputError
+from randtest.formats.precision import Precision, choose_precision
+from randtest.formats.stage import Piece, Stage
+from randtest.options import Options
+from randtest.samples import Array, SampleLaw
+
+# Four fifths of these choose the precision of floats, and are not tested.
+FLOATS_HELD = 320
+FEWEST_FLOATS = 30
+INTEGERS_SHOWN = 2048  # how many are looked at for the message that asks for their range
+
+
+class Numbers(Stage):
+    """With `words`, unsigned integers that no option describes are taken to fill their type."""
+
+    def __init__(self, options: Options, notes: list[str], words: bool = True) -> None:
+        self._options, self._notes, self._words = options, notes, words
+        self._take: Callable[[Piece], Iterator[Piece]] | None = None
+        self._held: list[Piece] = []
+        self._count = 0
+        self._precision: Precision | None = None
+        self._law = SampleLaw()
+
+    def feed(self, piece: Piece) -> Iterator[Piece]:
+        self._take = self._take or self._choose(piece.values)
+        return self._take(piece)
+
+    def finish(self, cut: bool) -> Iterator[Piece]:
+        if self._held and self._take == self._fractions:
+            yield from self._release_fractions()
+        elif self._held:
+            self._ask_for_range()
+
+    def _choose(self, values: Array) -> Callable[[Piece], Iterator[Piece]]:
+        options, kind, width = self._options, values.dtype.kind, 8 * values.itemsize
+        if options.alphabet:
+            self._law = SampleLaw(len(options.alphabet), alphabet=options.alphabet)
+            return self._integers
+        if options.range:
+            low, high = options.range
+            self._law = SampleLaw(high - low + 1, low=low)
+            return self._integers
+        if kind == "f" and options.null != "iid":
+            if options.null != "uniform" and not options.bits:
+                raise InputError("a min-entropy claim on floats needs --bits")
+            return self._fractions
+        bits = options.bits or (1 if kind == "b" else None)
+        if self._words and kind == "u" and not bits and (options.word or width == 8):
+            bits = width
+        if bits and kind != "f":
+            self._law = SampleLaw(1 << bits)
+            return self._integers
+        if options.null == "iid":
+            self._law = SampleLaw(0)
+            return self._reals
+        if self._words and kind == "u" and options.null == "uniform":
+            self._law = SampleLaw(1 << width)
+            return self._bytes_of_words
+        return self._unknown_range
+
+    def _integers(self, piece: Piece) -> Iterator[Piece]:
+        law, values = self._law, piece.values
+        low, high = law.low, law.low + law.size - 1
+        if self._words and values.dtype.kind == "i" and self._options.bits == 8 * values.itemsize:
+            values = values.view(law.dtype)
+        if values.dtype.kind == "f":
+            values = values.astype(np.float64)
+            whole = (values == np.rint(values)) & (np.abs(values) <= 2.0**53)
+            return self._until(piece, whole, "is not an exact integer", self._whole_floats)
+        if values.dtype.kind == "b":
+            values = values.view(np.uint8)
+        limits = np.iinfo(values.dtype)
+        fits = low <= limits.min and limits.max <= high
+        good = None if fits else (values >= low) & (values <= high)
+        # Wrapping arithmetic is exact here, since every difference fits.
+        samples = values.astype(law.dtype, copy=False)
+        if low:
+            samples = samples - law.dtype.type(low % (1 << 8 * law.dtype.itemsize))
+        converted = replace(piece, values=samples, law=law)
+        reason = f"is outside the range {low}..{high}"
+        return self._until(piece, good, reason, lambda ok: iter([converted.before(ok.values.size)]))
+
+    def _whole_floats(self, piece: Piece) -> Iterator[Piece]:
+        return self._integers(piece.holding(piece.values.astype(np.int64)))
+
+    def _bytes_of_words(self, piece: Piece) -> Iterator[Piece]:
+        """As the file that `tofile` writes, so that words of every width are examined."""
+        width = self._law.dtype.itemsize
+        for words in self._integers(piece):
+            yield _as_bytes(words, width)
+
+    def _reals(self, piece: Piece) -> Iterator[Piece]:
+        piece = replace(piece, values=piece.values.astype(np.float64, copy=False), law=self._law)
+        finite = np.isfinite(piece.values)
+        return self._until(piece, finite, "is not a finite number", lambda ok: iter([ok]))
+
+    def _fractions(self, piece: Piece) -> Iterator[Piece]:
+        piece = piece.holding(piece.values.astype(np.float64, copy=False))
+        good = (piece.values >= 0) & (piece.values <= 1)  # a 1 may be a rounded value
+        reason = "is not in [0,1); for numbers of any distribution give --null iid"
+        return self._until(piece, good, reason, self._hold_fractions)
+
+    def _hold_fractions(self, piece: Piece) -> Iterator[Piece]:
+        if self._precision:
+            samples = self._precision.samples(piece.values, self._count)
+            self._count += samples.size
+            yield replace(piece, values=samples, law=self._precision.law)
+        elif self._hold(piece) >= FLOATS_HELD:
+            yield from self._release_fractions()
+
+    def _release_fractions(self) -> Iterator[Piece]:
+        held, count, self._held, self._count = self._held, self._count, [], 0
+        if count < FEWEST_FLOATS:
+            raise InputError(f"the input is too short: at least {FEWEST_FLOATS} floats are needed")
+        skipped = min(count, FLOATS_HELD) * 4 // 5
+        self._precision = choose_precision(_first(held, skipped), self._options.bits)
+        self._notes.append(
+            f"{self._precision.note} The first {skipped} values chose the precision, "
+            "and were not tested."
+        )
+        for piece in held:
+            yield from self._hold_fractions(piece.after(skipped))
+            skipped = max(0, skipped - piece.values.size)
+
+    def _unknown_range(self, piece: Piece) -> Iterator[Piece]:
+        if self._hold(piece) >= INTEGERS_SHOWN:
+            self._ask_for_range()
+        yield from ()
+
+    def _ask_for_range(self) -> NoReturn:
+        seen = [number for piece in self._held for number in piece.values[:INTEGERS_SHOWN].tolist()]
+        seen = seen[:INTEGERS_SHOWN]
+        raise InputError(
+            f"the first {len(seen):,} integers lie in {min(seen)}..{max(seen)}, but a guess "
+            "could hide a defect: give the intended range as --range LO..HI or --bits N"
+        )
+
+    def _hold(self, piece: Piece) -> int:
+        self._held.append(piece.holding(piece.values.copy()))
+        self._count += piece.values.size
+        return self._count
+
+    @staticmethod
+    def _until(
+        piece: Piece, good: Array | None, reason: str, then: Callable[[Piece], Iterator[Piece]]
+    ) -> Iterator[Piece]:
+        """Passes on the values before the first that is not good, and raises if there is one."""
+        if good is None or good.all():
+            yield from then(piece)
+            return
+        index = int(good.argmin())
+        yield from then(piece.before(index))
+        value = piece.values[index]
+        what = "NaN is not a number" if value != value else f"{value} {reason}"
+        raise InputError(f"{piece.place(index)}: {what}")
+
+
+def _first(pieces: list[Piece], count: int) -> Array:
+    return np.concatenate([piece.values[:count] for piece in pieces])[:count]
+
+
+def _as_bytes(words: Piece, width: int) -> Piece:
+    return Piece(
+        np.ascontiguousarray(words.values, f"<u{width}").view(np.uint8),
+        SampleLaw(),
+        lambda count: words.input_bytes(-(-count // width)),
+        lambda index: words.place(index // width),
+    )

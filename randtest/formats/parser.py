@@ -1,0 +1,43 @@
+"""What a text format's parser is given, and what it returns."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from randtest.samples import Array
+
+BLANK = b"\n"  # stands for every separator and for all that is not data, so offsets are kept
+MOST_SHOWN = 40
+
+
+class UnreadableError(Exception):
+    def __init__(self, offset: int, reason: str) -> None:
+        self.offset, self.reason = int(offset), reason
+
+
+class Parser(ABC):
+    # Whether the text may be cut anywhere, and not only at a blank.
+    unbroken = False
+
+    @abstractmethod
+    def parse(self, text: bytes) -> tuple[Array, Array]:
+        """The values, and the offset of each one's last character.
+
+        UnreadableError leaves the parser as it was, and points at the start of a bad value.
+        """
+
+    def finish(self, notes: list[str]) -> Array:
+        """Values that were waiting for more text."""
+        return np.empty(0, np.uint8)
+
+
+def fields_of(text: bytes) -> Array:
+    """Where each run of characters starts and stops, in turn."""
+    filled = np.zeros(len(text) + 2, np.bool_)
+    np.not_equal(np.frombuffer(text, np.uint8), BLANK[0], out=filled[1:-1])
+    return np.flatnonzero(filled[1:] != filled[:-1])
+
+
+def shown(field: bytes) -> str:
+    text = field[: 4 * MOST_SHOWN].decode(errors="replace")
+    return repr(text if len(text) <= MOST_SHOWN else text[:MOST_SHOWN] + "...")

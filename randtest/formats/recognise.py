@@ -1,0 +1,115 @@
+"""Which format a text is in, and where its header ends."""
+
+import re
+import string
+
+from randtest.formats.digits import BASE64_DIGITS
+from randtest.formats.uuids import ANY_VERSION, VERSION_4
+from randtest.formats.window import Line, Window, ending, fields_in, mostly
+from randtest.options import Options
+
+NUMBER = r"[+\-\u2212]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)"
+FIELDS = {
+    "bits": r"(0b)?[01]+",
+    "int": rf"{NUMBER}|0x[0-9a-f]+",
+    "float": NUMBER,
+    "uuid": rf"(urn:uuid:)?({ANY_VERSION}|{VERSION_4})",
+    "hex": r"(0x|\\x|[0-9a-f:-])++",
+    "base64": r"[a-z0-9+/_=-]+",
+}
+CHARACTERS = {
+    "bits": "01",
+    "int": string.digits + ".",
+    "float": string.digits + ".",
+    "uuid": string.hexdigits + "-",
+    "hex": string.hexdigits + "x:",
+    "base64": BASE64_DIGITS + "+/=",
+}
+_WORD = re.compile(r"([A-Za-z][a-z_-]*|[A-Z_-]+)[0-9]{0,2}[:.]?|.*[^\x00-\x7f].*")
+MOST_HEADER_LINES = 200
+MOST_HEADER_CHARACTERS = 2000
+# Base64 lacks one of its digits in this many with chance 2^-40.
+BASE64_CHARACTERS = 2048
+
+
+def recognise(fields: list[str], options: Options) -> str | None:
+    """The format that the fields look like. Base64 is only a candidate: see `is_base64`."""
+    if options.format != "auto":
+        return options.format
+    if options.alphabet:
+        return "tokens"
+    widest = max(map(len, fields))
+    if mostly(FIELDS["bits"], fields) and (
+        options.range == (0, 1) if options.range else widest >= (options.bits or 1)
+    ):
+        return "bits"
+    if options.range or mostly(r"[+-]?\d+(\.0*)?", fields):
+        return "int"
+    if mostly(NUMBER, fields):
+        numbers = [float(field) for field in fields if re.fullmatch(r"[\d.]+e\+\d+", field)]
+        whole = len(numbers) == len(fields) and all(map(float.is_integer, numbers))
+        return "int" if whole else "float"
+    if mostly(FIELDS["uuid"], fields) and ("-" in fields[-1] or len(fields) >= 4):
+        return "uuid"
+    text = "".join(fields)
+    both = re.search("[a-fxA-F]", text) and (re.search("[0-9]", text) or len(set(fields)) <= 2)
+    if both and mostly(FIELDS["hex"], fields):
+        return "hex"
+    return "base64" if mostly(FIELDS["base64"], fields) else None
+
+
+def fits(format: str, fields: list[str], alphabet: str | None) -> bool:
+    """Whether at least most of the fields could be values."""
+    if alphabet:
+        text = "".join(fields)
+        return 2 * sum(char in alphabet for char in text) > len(text)
+    return 3 * sum(_is_value(format, field) for field in fields) > 2 * len(fields)
+
+
+def header_length(format: str, lines: list[Line], alphabet: str | None) -> int:
+    """How many leading lines are titles or names. A damaged value is not one."""
+    characters = alphabet or CHARACTERS[format]
+    # Words are valid base64 and often valid tokens, so there only their shape gives them away.
+    wordlike = format in ("base64", "tokens")
+    shapes = {_shape(text) for text in ending([line.text for line in lines[1:]])}
+    if format == "base64":
+        characters += "-_"
+
+    def is_header(text: str) -> bool:
+        fields = fields_in(text)
+        joined = "".join(fields)
+        if len(text) > MOST_HEADER_CHARACTERS:
+            return False
+        if not wordlike and fields and all(_is_value(format, field) for field in fields):
+            return False
+        if not fields:  # an empty cell, or only a bracket
+            return not text.strip()
+        if 5 * sum(char in characters for char in joined) <= 4 * len(joined):
+            return True
+        words = sum(bool(_WORD.fullmatch(field)) for field in fields)
+        return wordlike and _shape(text) not in shapes and 2 * words >= len(fields)
+
+    leading = lines[: min(MOST_HEADER_LINES, len(lines) - 1)]
+    return next((n for n, line in enumerate(leading) if not is_header(line.text)), len(leading))
+
+
+def is_base64(window: Window, text: str) -> bool:
+    """Tokens over fewer characters would be rejected if they were read as base64."""
+    standard, url_safe = ([text.count(digit) for digit in pair] for pair in ("+/", "-_"))
+    used, unused = sorted([standard, url_safe], key=sum, reverse=True)
+    mixed = all(re.search(kind, text) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+    if mixed and sum(unused) <= 1 and 256 * min(used) > len(text):
+        return True
+    window.demand(len(text) >= BASE64_CHARACTERS)
+    short = len(text) < BASE64_CHARACTERS
+    return (
+        mixed and not sum(unused) and (bool(sum(used) or "=" in text) if short else min(used) > 0)
+    )
+
+
+def _is_value(format: str, field: str) -> bool:
+    return bool(re.fullmatch(FIELDS[format], field, re.IGNORECASE))
+
+
+def _shape(text: str) -> tuple[int, ...]:
+    return tuple(map(len, fields_in(text)))
