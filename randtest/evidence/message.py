@@ -26,7 +26,8 @@ class Message(NamedTuple):
 def shortest_message(counts: Array, centre: Array) -> Message:
     """Every row of `counts` is used. Only strengths near the moment estimate are tried."""
     excess, pairs = Table(counts, centre).survey[:2]
-    moment = pairs / excess if excess > 0 else 1 + pairs
+    # A prior much stronger than the data would save nothing.
+    moment = min(pairs / excess if excess > 0 else math.inf, float(counts.mean()))
     near = round(math.log(1 + moment, 4))
     powers = {0, *(min(max(0, near + step), STRENGTHS - 1) for step in (-1, 0, 1))}
     messages = (two_part(counts, centre, (4.0**j - 1) * centre.size) for j in sorted(powers))

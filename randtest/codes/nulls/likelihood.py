@@ -16,7 +16,7 @@ import numpy as np
 
 from randtest.chunks import Chunk, Setup
 from randtest.codes.nulls.chains import Chain, packed_bit_chains
-from randtest.codes.nulls.views import OUTER_BITS, View, views_of
+from randtest.codes.nulls.views import ENDS, View, views_of
 from randtest.codes.nulls.windows import Windows, most_favoured
 from randtest.codes.protocol import Bettor, Clue
 from randtest.evidence.best_iid import log2_over_best_iid
@@ -180,7 +180,7 @@ def markov(setup: Setup) -> list[Bettor]:
         for view in views_of(setup.law)
     ]
     if setup.law.is_binary and setup.law.bits > 4:
-        bettors.append(Markov(OUTER_BITS, 1))
+        bettors += [Markov(view, 1) for view in ENDS]
     return bettors
 
 

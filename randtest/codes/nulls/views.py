@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,9 +18,10 @@ def _low_bytes(samples: Array, _bits: int) -> Array:
     return samples.astype(np.uint8, copy=False)
 
 
-def _outer_bits(samples: Array, bits: int) -> Array:
-    outer: Array = (samples >> bits - 4).astype(np.uint8) & 12 | _low_bytes(samples, bits) & 3
-    return outer
+def _ends(each: int, samples: Array, bits: int) -> Array:
+    top = (samples >> bits - each).astype(np.uint8, copy=False)
+    ends: Array = top * (1 << each) | _low_bytes(samples, bits) & (1 << each) - 1
+    return ends
 
 
 def _hash(samples: Array, _bits: int) -> Array:
@@ -50,7 +52,10 @@ class View:
 
 
 # Where samples are packed bits, of either order, neighbours meet in these.
-OUTER_BITS = View("the top 2 and low 2 bits of each sample", 16, _outer_bits)
+ENDS = (
+    View("the top and low bit of each sample", 4, partial(_ends, 1)),
+    View("the top 2 and low 2 bits of each sample", 16, partial(_ends, 2)),
+)
 
 
 def views_of(law: SampleLaw) -> list[View]:
