@@ -1,0 +1,111 @@
+"""Markov chains as tables of counts: their score, and what is wrong with them in words."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from randtest.codes.protocol import Clue
+from randtest.evidence.capital import log2_mean
+from randtest.evidence.dirichlet import Table
+from randtest.samples import Array
+
+PICTURE_SIDE = 64
+
+
+@dataclass(frozen=True)
+class Chain:
+    name: str  # one symbol, in words
+    order: int
+    counts: Array  # a row for each context, whose lowest digit is the most recent symbol
+    name_of: Callable[[int], str] = str
+    probabilities: Array | None = None
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.counts, self.probabilities)
+
+    @cached_property
+    def log2_capitals(self) -> tuple[float, float]:
+        return self.table.log2_dense(), self.table.log2_sparse()
+
+    def clue(self) -> Clue:
+        table, survey = self.table, self.table.survey
+        dense, sparse = self.log2_capitals
+        row, cell = divmod(max(survey.high_cell, survey.low_cell, key=table.log2_cell), table.cells)
+        context = [row // table.cells**age % table.cells for age in reversed(range(self.order))]
+        seen, total = int(table.counts[row, cell]), int(table.counts[row].sum())
+        expected = total * float(table.probabilities[cell])
+        after = f"after {', '.join(map(self.name_of, context))}, " if context else ""
+        example = f"{after}{self.name_of(cell)} {_how_often(seen, expected, total)}"
+        if survey.excess < 0 and dense > sparse:
+            run = f"Runs of {self.order + 1} values" if self.order else "Values"
+            summary = (
+                f"{run} of the {self.name} are spread more evenly than chance allows, "
+                "as when a generator nears the end of its period."
+            )
+        elif self.order:
+            summary = f"The {self.name} depends on the {self.order} before it: {example}."
+        else:
+            summary = f"The {self.name} is biased: {example}."
+        details = {
+            "symbol": self.name,
+            "order": self.order,
+            "context": context,
+            "value": cell,
+            "count": seen,
+            "expected": expected,
+            "picture": self._picture(),
+        }
+        return Clue(summary, details)
+
+    def _picture(self) -> dict[str, Any]:
+        counts = self.table.counts
+        expected = counts.sum(axis=1, keepdims=True) * self.table.probabilities
+        if not self.order:
+            ratios = (counts / expected)[0].round(6).tolist()
+            labels = {"x": self.name, "y": "count / expected count"}
+            return {"kind": "bars", "values": ratios, "expected": 1, **labels}
+        rows, columns = (min(side, PICTURE_SIDE) for side in counts.shape)
+
+        def coarse(values: Array) -> Any:
+            return values.reshape(rows, len(values) // rows, columns, -1).sum(axis=(1, 3))
+
+        deviations = coarse(counts - expected) / np.sqrt(coarse(expected) + 1)
+        labels = {"x": self.name, "y": "context"}
+        return {"kind": "grid", "values": deviations.round(1).tolist(), **labels}
+
+
+def _how_often(seen: int, expected: float, total: int) -> str:
+    if seen == 0:
+        return f"never occurs, though expected {expected:,.0f} times"
+    if seen == total:
+        return f"came all {total:,} times"
+    digits = max(1, 1 - math.floor(math.log10(100 * max(abs(seen - expected), 1) / total)))
+    return f"has a share of {seen / total:.{digits}%}, not {expected / total:.{digits}%}"
+
+
+def of_orders(
+    windows: Array,
+    cells: int,
+    orders: Sequence[int],
+    name: str,
+    name_of: Callable[[int], str] = str,
+    probabilities: Array | None = None,
+) -> Iterator[Chain]:
+    """Chains from the counts of windows of symbols, by summing out the oldest ones."""
+    for order in sorted(orders, reverse=True):
+        windows = windows.reshape(-1, cells ** (order + 1))
+        windows = windows[0] if len(windows) == 1 else windows.sum(axis=0)
+        yield Chain(name, order, windows.reshape(-1, cells), name_of, probabilities)
+
+
+def log2_mixture(chains: Sequence[Chain]) -> float:
+    return log2_mean([chain.log2_capitals for chain in chains])
+
+
+def best_clue(chains: Sequence[Chain]) -> Clue:
+    return max(chains, key=lambda chain: (max(chain.log2_capitals), -chain.order)).clue()
