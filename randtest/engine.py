@@ -32,8 +32,10 @@ class Engine:
         self.setup = setup
         self.portfolio = Portfolio(codes, setup)
         self.insight = Insight(setup, self.portfolio)
-        self.fingerprint = Fingerprint(setup.law)
-        self.bytes = self.samples = self.bytes_before_rejection = 0
+        self.fingerprint = Fingerprint(
+            setup.law, setup.options.min_entropy, swapped=setup.options.endian == "big"
+        )
+        self.bytes = self.samples = 0
         self.log2_e = self.evidence_bits = 0.0
         self.rejected_at: int | None = None
         self.recent_samples: Array | None = None
@@ -46,7 +48,7 @@ class Engine:
         self._seconds = [0.0] * len(self.portfolio.holdings)
 
     def feed(self, batch: Batch) -> Iterator[tuple[ChunkRecord, int]]:
-        """Test each chunk that the batch completes; yield its record and the samples used so far."""
+        """Test each chunk that the batch completes; yield its record and the samples used."""
         tape = self._chunker.samples
         used = 0
         while used < batch.values.size:
@@ -80,6 +82,12 @@ class Engine:
         """Strongest first; from the moment of rejection if the capital has since fallen."""
         if self.log2_e < -math.log2(self.setup.options.alpha):
             return self._findings_at_rejection
+        return self.clues()
+
+    def clues(self) -> tuple[Finding, ...]:
+        """What the leading codes see now. Pooled with other streams, that may be enough."""
+        if self.rejected_at is None and self.log2_e <= AHEAD_BITS:
+            return ()
         bits = self.portfolio.bits_by_code()
         ranked = sorted(self.portfolio.codes, key=lambda code: -bits[code.name])
         telling = ranked[:1] + [code for code in ranked[1:] if bits[code.name] >= FINDING_BITS]
@@ -113,8 +121,6 @@ class Engine:
         if self.rejected_at is None and self.log2_e >= -math.log2(self.setup.options.alpha):
             self.rejected_at = self.bytes
             self._findings_at_rejection = self.findings()
-        if self.rejected_at is None:
-            self.bytes_before_rejection = self.bytes
         return ChunkRecord(
             bytes=self.bytes,
             samples=self.samples,

@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -13,16 +14,21 @@ from randtest.chunks import Setup
 from randtest.codes import battery
 from randtest.engine import Engine
 from randtest.errors import InputError
+from randtest.failure import cause
 from randtest.formats import Decoder
 from randtest.options import Options
 from randtest.result import ChunkRecord, Result, p_bound
 from randtest.samples import Array, Batch
 
+if TYPE_CHECKING:
+    from randtest.campaign.continuation import Continuation
+
 
 class Monitor:
     """Feed it with `update`, look with `result` as often as you like, and end with `close`.
 
-    Keyword options are those of `randtest.check`.
+    Keyword options are those of `randtest.check`. With `state`, results and chunk records are those
+    of the whole saved test, and the file stays locked until `close`.
     """
 
     def __init__(
@@ -33,81 +39,82 @@ class Monitor:
         on_chunk: Callable[[ChunkRecord], None] | None = None,
         **keywords: Any,
     ) -> None:
+        if options and keywords:
+            raise TypeError("give either Options or keyword options")
         self.options = options or Options.parse(**keywords)
         self._name = name
-        self._on_chunk = on_chunk
+        self._on_chunk = on_chunk or (lambda record: None)
         self._codes = battery.select(self.options)
         self._decoder = Decoder(self.options)
         self._engine: Engine | None = None
+        self._record: ChunkRecord | None = None
+        self._bytes_tested = 0
         self._around_rejection: list[Array] = []
         self._lookahead = 0
         self._error: str | None = None
+        self._crashed = False  # perhaps in the middle of a chunk, so nothing more may be saved
         self._closed: Result | None = None
         self._began = time.perf_counter()
+        self._saved: Continuation | None = None
+        if self.options.state:
+            from randtest.campaign import continuation
+
+            self._saved = continuation.Continuation(self.options, self._on_chunk)
 
     @property
     def rejected(self) -> bool:
+        if self._saved:
+            return self._saved.rejected
         return self._engine is not None and self._engine.rejected_at is not None
 
     @property
     def bytes_tested(self) -> int:
         """Input bytes in the chunks that were tested before any that rejected."""
-        return self._engine.bytes_before_rejection if self._engine else 0
+        return self._bytes_tested
+
+    @property
+    def bytes_before(self) -> int:
+        """Input bytes that earlier runs of the saved test have tested."""
+        return self._saved.bytes_before if self._saved else 0
 
     @property
     def testing(self) -> bool:
         """Whether more data would be tested."""
-        return self.options.keep_going or not self.rejected
+        return not self._decided and not (self._saved and self._saved.futile)
 
     @property
     def wants_data(self) -> bool:
         """Whether more data would be tested, or would sharpen the diagnosis."""
         return self.testing or self._lookahead > 0
 
+    @property
+    def _decided(self) -> bool:
+        return self.rejected and not self.options.keep_going
+
     def update(self, data: object) -> None:
-        """Test the chunks that `data` completes. InputError ends the test, with no verdict."""
+        """Test the chunks that `data` completes. Any exception ends the test, with no verdict."""
         if self._closed or self._error:
             raise InputError(self._error or "the monitor is closed")
-        try:
+        with self._noting_errors():
             if self.wants_data:
                 self._take(self._decoder.feed(data))
-        except InputError as error:
-            self._error = str(error)
-            raise
+
+    def save_if_due(self) -> None:
+        """Call this during a silence, when no chunk comes to prompt the saving of the last."""
+        if self._saved and not self._error:
+            with self._noting_errors():
+                self._saved.save(only_if_due=True)
 
     def result(self) -> Result:
         """The evidence in the whole chunks so far."""
         if self._closed:
             return self._closed
-        result = Result(
-            input=self._name,
-            format=self._decoder.format,
-            null=self.options.null,
-            alpha=self.options.alpha,
-            verdict="fail" if self.rejected else "error" if self._error else "pass",
-            message=self._error if self.testing else None,
-            notes=tuple(self._decoder.notes) if self._engine else (),
-            seconds=time.perf_counter() - self._began,
-        )
-        if (engine := self._engine) is None:
-            return result
-        findings = engine.findings()
-        if self.rejected:
-            samples = np.concatenate(self._around_rejection)
-            findings = diagnosis.diagnose(engine.setup, self._decoder.head, samples, findings)
-        result = replace(
-            result,
-            bytes=engine.bytes,
-            samples=engine.samples,
-            log2_e=engine.log2_e,
-            evidence_bits=engine.evidence_bits,
-            p_bound=p_bound(engine.evidence_bits),
-            rejected_at=engine.rejected_at,
-            codes=engine.scores(),
-            findings=findings,
-            fingerprint=str(engine.fingerprint),
-        )
-        return engine.insight.annotate(result)
+        if not self._saved:
+            return self._own_result()
+        if not self._crashed:
+            with suppress(InputError), self._noting_errors():
+                self._saved.save()
+        return self._saved.result(self._own_result(), self._error)
 
     def close(self, *, cut: bool = False, error: str | None = None) -> Result:
         """Test the remainder and return the last result.
@@ -119,28 +126,38 @@ class Monitor:
         try:
             # Where a fault in the data ended it, the last chunk's length depends on its content.
             if self.wants_data and not self._error:
-                self._take(self._decoder.finish(cut or error is not None))
-                if self._engine and self.testing and (record := self._engine.finish()):
-                    self._report(self._engine, record)
-        except InputError as fault:
-            self._error = str(fault)
+                with suppress(InputError), self._noting_errors():
+                    self._finish(cut or error is not None)
+            self._error = self._error or error or self._shortfall()
+            self._closed = self.result()
+            return self._closed
         finally:
             if self._engine:
                 self._engine.release()
-        self._error = self._error or error or self._shortfall()
-        self._closed = self.result()
-        return self._closed
+            if self._saved:
+                self._crashed = True  # the file is no longer ours
+                self._saved.close(self._closed.findings if self._closed else ())
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_exception: object) -> None:
-        self.close()
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self.close(error=cause(error) if error else None)
+
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        """A caller who swallows the exception must still not get a pass."""
+        try:
+            yield
+        except BaseException as error:
+            self._error = cause(error)
+            self._crashed |= not isinstance(error, InputError)
+            raise
 
     def _take(self, batches: Iterable[Batch]) -> None:
         for batch in batches:
             used = self._test(batch) if self.testing else 0
-            if not self.testing:
+            if self._lookahead and not self.testing:
                 ahead = batch.values[used : used + self._lookahead]
                 self._around_rejection.append(ahead.copy())
                 self._lookahead -= ahead.size
@@ -151,18 +168,65 @@ class Monitor:
         """Returns how many of the batch's samples were taken."""
         if self._engine is None:
             self._engine = Engine(Setup(batch.law, self.options), self._codes)
+            if self._saved:
+                self._saved.begin(self._engine, self._decoder.format)
         for record, used in self._engine.feed(batch):
-            self._report(self._engine, record)
+            self._report(self._engine, record, last=False)
             if not self.testing:
                 return used
         return batch.values.size
 
-    def _report(self, engine: Engine, record: ChunkRecord) -> None:
-        if self.rejected and not self._around_rejection and engine.recent_samples is not None:
+    def _finish(self, cut: bool) -> None:
+        self._take(self._decoder.finish(cut))
+        if self._engine and self.testing:
+            # A saved test has counts of its own to settle, even if this stream has none.
+            record = self._engine.finish() or (self._record if self._saved else None)
+            if record:
+                self._report(self._engine, record, last=True)
+
+    def _report(self, engine: Engine, record: ChunkRecord, last: bool) -> None:
+        self._record = record
+        if self._saved:
+            self._saved.add(record, last)
+        else:
+            self._on_chunk(record)
+        if not self.rejected:
+            self._bytes_tested = record.bytes
+        elif not self._around_rejection and engine.recent_samples is not None:
             self._around_rejection.append(engine.recent_samples.copy())
             self._lookahead = diagnosis.lookahead(engine.samples)
-        if self._on_chunk:
-            self._on_chunk(record)
+
+    def _own_result(self) -> Result:
+        result = Result(
+            input=self._name,
+            format=self._decoder.format,
+            null=self.options.null,
+            alpha=self.options.alpha,
+            verdict="fail" if self.rejected else "error" if self._error else "pass",
+            message=None if self._decided else self._error,
+            notes=tuple(self._decoder.notes) if self._engine else (),
+            seconds=time.perf_counter() - self._began,
+        )
+        if (engine := self._engine) is None:
+            return result
+        findings = (self._saved and self._saved.findings) or ()
+        if self._around_rejection:
+            samples = np.concatenate(self._around_rejection)
+            findings = findings or engine.findings()
+            findings = diagnosis.diagnose(engine.setup, self._decoder.head, samples, findings)
+        result = replace(
+            result,
+            bytes=engine.bytes,
+            samples=engine.samples,
+            log2_e=engine.log2_e,
+            evidence_bits=engine.evidence_bits,
+            p_bound=p_bound(engine.evidence_bits),
+            rejected_at=engine.rejected_at,
+            codes=engine.scores(),
+            findings=findings,
+            fingerprint=engine.fingerprint.text,
+        )
+        return result if self._crashed else engine.insight.annotate(result)
 
     def _shortfall(self) -> str | None:
         if self._engine is None or not self._engine.samples:
@@ -170,4 +234,4 @@ class Monitor:
         bits = self._engine.samples * self._engine.setup.law.bits
         if not self.rejected and bits < -math.log2(self.options.alpha):
             return f"the input is too short: its {bits} bits could never be rejected at this alpha"
-        return None
+        return self._saved.fault if self._saved else None

@@ -1,5 +1,6 @@
 """What the user asked for, checked once, for the command line and the API alike."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -46,6 +47,7 @@ class Options:
     alphabet: str | None = None
     column: str | None = None
     null: str = "uniform"
+    state: str | None = None
 
     @classmethod
     def parse(cls, **given: Any) -> "Options":
@@ -59,11 +61,14 @@ class Options:
                 values[name] = tuple(values[name])
         if "column" in values:
             values["column"] = str(values["column"])
+        if "state" in values:
+            values["state"] = os.fsdecode(values["state"])
         return cls(**values)
 
     def __post_init__(self) -> None:
         _require(0 < self.alpha < 1, "--alpha must lie between 0 and 1")
         _require(self.time is None or self.time > 0, "--time must be above 0")
+        _require(self.state != "", "--state must name a file")
         _require_count("-n", self.nbytes, 1 << 63)
         _require_count("--chunk", self.chunk, MAX_CHUNK)
         _require_count("--jobs", self.jobs, MAX_JOBS)
@@ -92,6 +97,11 @@ class Options:
                 0 < (self.min_entropy or 0) <= 64,
                 "--null must be uniform, iid or min-entropy=H, with H above 0 and at most 64",
             )
+
+    @property
+    def claim(self) -> str:
+        """The null, always spelt in the same way."""
+        return f"min-entropy={self.min_entropy}" if self.min_entropy else self.null
 
     @property
     def min_entropy(self) -> float | None:

@@ -44,7 +44,7 @@ def complain(message: str) -> None:
 
 
 def run(arguments: list[str]) -> int:
-    """The exit status. Only a rejection gives 1, so nothing is left to click's or Python's exits."""
+    """The exit status. Only a rejection gives 1, so no exit is left to click or to Python."""
     if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
         arguments = ["test", *arguments]
     try:
@@ -63,7 +63,7 @@ def run(arguments: list[str]) -> int:
         complain("stdout is closed")
     except (InputError, OSError) as error:
         complain(str(error))
-    except Exception as error:
+    except BaseException as error:  # a library's sys.exit(1) too
         complain(f"internal error: {error!r}")
     return NO_VERDICT
 

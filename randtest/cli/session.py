@@ -1,142 +1,150 @@
-"""`randtest test`: runs the inputs in turn, prints their results and picks the exit status."""
+"""`randtest test`: runs the inputs in turn and prints their results."""
 
-import secrets
+import math
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import replace
 
-import click
-
-from randtest import jit, sources
-from randtest.cli import NO_VERDICT, PASSED, REJECTED, complain
+from randtest import jit
+from randtest.campaign.interleave import Interleaved
+from randtest.campaign.seeds import Streams
+from randtest.cli import complain
+from randtest.cli.inputs import Input, options_for
+from randtest.cli.output import Output, exit_status
+from randtest.codes import battery
 from randtest.errors import InputError
+from randtest.failure import cause, no_verdict
 from randtest.monitor import Monitor
 from randtest.options import Options
 from randtest.pump import pump
-from randtest.report.escape import json_line
-from randtest.report.progress import progress
-from randtest.report.text import describe, describe_chunk
+from randtest.report import html
+from randtest.report.plot_runs import keep_for_plot
+from randtest.report.progress import Show, progress
 from randtest.result import ChunkRecord, Result
 
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    open: Callable[[Options], sources.Source]
-    seed: int | None = None
+Stopped = Callable[[], bool]
+# `timeout` sends its signal twice, to us and to our group, and the second must not kill.
+ECHO_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
-class Output:
-    trace: bool
-    as_json: bool
-    tee: bool
-    report: Path | None
-
-    def chunk(self, record: ChunkRecord) -> None:
-        if self.trace:
-            self._print(json_line(record.to_json()) if self.as_json else describe_chunk(record))
-
-    def result(self, result: Result) -> None:
-        if result.verdict == "error":
-            complain(f"{result.input}: {result.message}")
-        if self.as_json:
-            self._print(json_line(result.to_json()))
-        elif result.verdict != "error":
-            self._print(describe(result))
-
-    def _print(self, text: str) -> None:
-        click.echo(text, err=self.tee)
-
-
-def choose_inputs(
-    paths: Sequence[str], generator: str | None, seed: int | None, command: str | None
-) -> list[Input]:
-    if bool(paths) + (generator is not None) + (command is not None) > 1:
-        raise InputError("give only one of INPUT, --gen and --exec")
-    if generator is not None:
-        from randtest.generators import open_generator
-
-        seed = secrets.randbits(32) if seed is None else seed
-        stream = open_generator(generator, seed)
-        return [Input(f"{generator} (seed {seed})", partial(sources.open_object, stream), seed)]
-    if seed is not None:
-        raise InputError("--seed goes with --gen")
-    if command is not None:
-        return [Input(command, partial(sources.open_command, command))]
-    return [
-        Input("stdin" if path == "-" else path, partial(sources.open_path, path))
-        for path in paths or ["-"]
-    ]
-
-
-def test_all(inputs: Sequence[Input], options: Options, output: Output) -> int:
-    options = replace(options, alpha=options.alpha / len(inputs))
+def test_all(inputs: list[Input] | Streams, options: Options, output: Output) -> int:
+    battery.select(options)  # a wrong name is bad usage, not a failed input
+    if output.tee and isinstance(inputs, Streams):
+        raise InputError("--tee copies one stream, so with --streams it needs --interleave")
     if output.report:
-        from randtest.report import html
-
         html.check_available()
+        html.check_destination(output.report)
+    jobs: list[Input] | list[Streams] = [inputs] if isinstance(inputs, Streams) else inputs
+    # The inputs of a saved test are its next streams, and share its alpha.
+    if not options.state:
+        options = replace(options, alpha=max(options.alpha / len(jobs), sys.float_info.min))
     jit.on_first_compile(lambda: complain("compiling kernels; later runs will start faster"))
     runs = []
     with _catching_signals() as caught:
-        for chosen in inputs:
-            result, trace = _test_one(chosen, options, output, lambda: bool(caught))
-            runs.append((result, trace))
+        for job in jobs:
+            watcher = _Watcher(output)
+            result = _test(job, options, watcher, lambda: bool(caught))
+            if caught and result.verdict == "error" and not result.bytes:
+                result = replace(result, message=f"stopped by {caught[0].name} before any data")
+            runs.append((result, watcher.trace))
             output.result(result)
-            if caught:
+            if caught or (result.state_id and result.verdict == "fail" and not options.keep_going):
                 break
     if output.report:
         html.write_report(output.report, runs)
-    verdicts = {result.verdict for result, _ in runs}
-    if caught and "fail" not in verdicts:
-        complain(f"stopped by {caught[0].name}")
+    results = [result for result, _ in runs]
+    if caught and all(result.verdict != "fail" for result in results):
+        if results[-1].verdict == "pass":
+            complain(f"stopped by {caught[0].name}")
         return 128 + caught[0]
-    return NO_VERDICT if "error" in verdicts else REJECTED if "fail" in verdicts else PASSED
+    return exit_status(results)
 
 
-def _test_one(
-    chosen: Input, options: Options, output: Output, stopped: Callable[[], bool]
-) -> tuple[Result, list[ChunkRecord]]:
-    trace: list[ChunkRecord] = []
+class _Watcher:
+    """Hands one input's chunk records to --trace, to the progress display and to --report."""
 
-    def on_chunk(record: ChunkRecord) -> None:
-        output.chunk(record)
-        show(record)
-        if output.report:
-            _keep_for_plot(trace, record)
+    def __init__(self, output: Output) -> None:
+        self.output = output
+        self.trace: list[ChunkRecord] = []
+        self._show: Show = lambda record: None
 
-    monitor = Monitor(options, name=chosen.name, on_chunk=on_chunk)
+    def __call__(self, record: ChunkRecord) -> None:
+        self.output.chunk(record)
+        self._show(record)
+        if self.output.report:
+            keep_for_plot(self.trace, record)
+
+    @contextmanager
+    def showing(self, name: str, start: int, size: int | None) -> Iterator[None]:
+        live = sys.stderr is not None and sys.stderr.isatty() and not self.output.trace
+        with progress(name, start, size, live) as self._show:
+            yield
+
+
+def _test(job: Input | Streams, options: Options, watcher: _Watcher, stopped: Stopped) -> Result:
     try:
-        source = chosen.open(options)
-    except InputError as error:
-        return monitor.close(error=str(error)), trace
-    live = sys.stderr is not None and sys.stderr.isatty() and not output.trace
-    with progress(chosen.name, options.nbytes or source.size, live) as show:
-        result = pump(source, monitor, stopped, sys.stdout.buffer if output.tee else None)
-    return replace(result, seed=chosen.seed), trace
+        if isinstance(job, Streams):
+            result = _test_streams(job, options, watcher, stopped)
+        else:
+            result = _test_input(job, options_for(job, options), watcher, stopped)
+    except BrokenPipeError:
+        raise  # nobody is left to read the other results
+    except Exception as error:
+        result = no_verdict(job.name, options, cause(error))
+    return replace(result, seed=job.seed)
 
 
-def _keep_for_plot(trace: list[ChunkRecord], record: ChunkRecord) -> None:
-    """Keep records 1% apart, and the newest, so that memory does not grow with the input."""
-    if len(trace) > 1 and trace[-1].bytes < 1.01 * trace[-2].bytes:
-        trace.pop()
-    trace.append(record)
+def _test_input(chosen: Input, options: Options, watcher: _Watcher, stopped: Stopped) -> Result:
+    with Monitor(options, name=chosen.name, on_chunk=watcher) as monitor:
+        try:
+            source = chosen.open(options)
+        except InputError as error:
+            return monitor.close(error=str(error))
+
+        def waiting() -> bool:
+            monitor.save_if_due()
+            return stopped()
+
+        with watcher.showing(chosen.name, monitor.bytes_before, options.nbytes or source.size):
+            tee = sys.stdout.buffer if watcher.output.tee else None
+            result = pump(source, monitor, waiting, tee)
+    if isinstance(source, Interleaved):
+        return replace(result, pooled=source.pooled(result.bytes))
+    return result
+
+
+def _test_streams(
+    streams: Streams, options: Options, watcher: _Watcher, stopped: Stopped
+) -> Result:
+    from randtest.campaign.streams import Experiment
+
+    experiment = Experiment(streams, options, watcher)
+    size = options.nbytes and options.nbytes * len(streams.seeds)
+    with watcher.showing(streams.name, experiment.bytes_before, size):
+        return experiment.run(stopped)
 
 
 @contextmanager
 def _catching_signals() -> Iterator[list[signal.Signals]]:
-    """The first signal asks for a stop, since a kernel must not be interrupted; the next kills."""
+    """A signal asks for a stop, since a kernel must not be interrupted. A later one kills."""
     caught: list[signal.Signals] = []
+    insists_after = math.inf
 
     def handle(number: int, _frame: object) -> None:
+        nonlocal insists_after
+        if time.monotonic() > insists_after:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
         caught.append(signal.Signals(number))
-        signal.signal(number, signal.SIG_DFL)
+        insists_after = min(insists_after, time.monotonic() + ECHO_SECONDS)
 
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, handle) for number in numbers}
     try:
         yield caught
     finally:

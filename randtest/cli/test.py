@@ -7,13 +7,26 @@ import click
 
 from randtest.options import EFFORTS, FORMATS, WORDS, Options
 
+MOST_STREAMS = 100_000
+
 
 @click.command("test")
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option("--gen", metavar="NAME", help="Test a built-in generator.")
-@click.option("--seed", type=click.IntRange(0), metavar="N", help="Its seed; drawn if not given.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Its seed, or {seed} in CMD. Drawn if not given.",
+)
 @click.option("--exec", "shell_command", metavar="CMD", help="Start CMD and test its stdout.")
-@click.option("-n", "--bytes", "nbytes", metavar="SIZE", help="Test exactly this much: 64M, 2^30.")
+@click.option(
+    "-n",
+    "--bytes",
+    "nbytes",
+    metavar="SIZE",
+    help="Test exactly this much of each input or stream: 64M, 2^30.",
+)
 @click.option("--time", metavar="DURATION", help="Stop after this long: 30s, 10m, 2h.")
 @click.option("--alpha", metavar="P", help="False-alarm bound of the whole call.  [default: 2^-20]")
 @click.option("--keep-going", is_flag=True, help="Do not stop at rejection.")
@@ -25,7 +38,12 @@ from randtest.options import EFFORTS, FORMATS, WORDS, Options
 @click.option("--word", type=click.Choice(WORDS), help="The generator's word, in bits.")
 @click.option("--endian", type=click.Choice(["little", "big"]), help="Its byte order.")
 @click.option("--effort", type=click.Choice(EFFORTS), help="Work spent per byte.")
-@click.option("--jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
+@click.option(
+    "--jobs",
+    type=int,
+    metavar="N",
+    help="Threads; with --streams, processes.  [default: all cores]",
+)
 @click.option(
     "--format", type=click.Choice(list(FORMATS)), metavar="NAME", help="See `list formats`."
 )
@@ -35,12 +53,26 @@ from randtest.options import EFFORTS, FORMATS, WORDS, Options
 @click.option("--column", metavar="C", help="Read this CSV column, by name or number.")
 @click.option("--null", metavar="CLAIM", help="uniform (default), iid or min-entropy=H.")
 @click.option("--tee", is_flag=True, help="Copy tested input to stdout; report on stderr.")
+@click.option("--state", metavar="FILE", help="Continue the test saved in FILE, and save it again.")
+@click.option(
+    "--streams",
+    type=click.IntRange(1, MOST_STREAMS),
+    metavar="N",
+    help="Test N seeds in a row as one experiment. -n is per stream.",
+)
+@click.option("--cluster", metavar="ADDRESS", help="Run the streams on this Dask scheduler.")
+@click.option(
+    "--interleave", is_flag=True, help="Test the streams as one, a --word of each in turn."
+)
 @click.option("--report", type=Path, metavar="FILE.html", help="Also write a page.")
 def command(
     inputs: tuple[str, ...],
     gen: str | None,
     seed: int | None,
     shell_command: str | None,
+    streams: int | None,
+    cluster: str | None,
+    interleave: bool,
     trace: bool,
     as_json: bool,
     tee: bool,
@@ -52,7 +84,9 @@ def command(
     Exit status: 0 no evidence, 1 rejected, 2 no verdict, 130 or 143 stopped.
     """
     parsed = Options.parse(**options)
-    from randtest.cli import session
+    from randtest.cli.inputs import Request, choose_inputs
+    from randtest.cli.output import Output
+    from randtest.cli.session import test_all
 
-    chosen = session.choose_inputs(inputs, gen, seed, shell_command)
-    return session.test_all(chosen, parsed, session.Output(trace, as_json, tee, report))
+    request = Request(inputs, gen, shell_command, seed, streams, cluster, interleave)
+    return test_all(choose_inputs(request, parsed), parsed, Output(trace, as_json, tee, report))

@@ -1,8 +1,9 @@
 """Progress on stderr: a live display on a terminal, a line at each doubling in a log."""
 
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+
+import click
 
 from randtest.report.escape import printable
 from randtest.report.text import describe_chunk
@@ -13,23 +14,26 @@ Show = Callable[[ChunkRecord], None]
 FIRST_LOG_BYTES = MIB
 
 
-def progress(name: str, size: int | None, live: bool) -> AbstractContextManager[Show]:
-    return _live(printable(name), size) if live else nullcontext(_Log(printable(name)))
+def progress(name: str, start: int, size: int | None, live: bool) -> AbstractContextManager[Show]:
+    """A saved test's records count from its beginning: this run adds `size` bytes to `start`."""
+    name = printable(name)
+    return _live(name, start, size) if live else nullcontext(_Log(name, start))
 
 
 class _Log:
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, start: int) -> None:
+        self._name, self._start = name, start
         self._next = FIRST_LOG_BYTES
 
     def __call__(self, record: ChunkRecord) -> None:
-        if record.bytes >= self._next:
-            self._next = 1 << record.bytes.bit_length()
-            print(f"{self._name}: {describe_chunk(record).strip()}", file=sys.stderr, flush=True)
+        if (done := record.bytes - self._start) >= self._next:
+            self._next = 1 << done.bit_length()
+            with suppress(OSError):  # a closed log is no reason to lose the result
+                click.echo(f"{self._name}: {describe_chunk(record).strip()}", err=True)
 
 
 @contextmanager
-def _live(name: str, size: int | None) -> Iterator[Show]:
+def _live(name: str, start: int, size: int | None) -> Iterator[Show]:
     from rich import progress as columns
     from rich.console import Console
     from rich.table import Column
@@ -48,5 +52,8 @@ def _live(name: str, size: int | None) -> Iterator[Show]:
     ) as display:
         task = display.add_task(name, total=size, bits=0.0, leader="none")
         yield lambda record: display.update(
-            task, completed=record.bytes, bits=record.evidence_bits, leader=record.leader
+            task,
+            completed=max(0, record.bytes - start),
+            bits=record.evidence_bits,
+            leader=record.leader,
         )

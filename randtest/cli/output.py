@@ -1,0 +1,40 @@
+"""Prints results, and picks the exit status."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from randtest.cli import NO_VERDICT, PASSED, REJECTED, complain
+from randtest.report.escape import json_line
+from randtest.report.text import describe, describe_chunk
+from randtest.result import ChunkRecord, Result
+
+
+@dataclass(frozen=True)
+class Output:
+    trace: bool = False
+    as_json: bool = False
+    tee: bool = False
+    report: Path | None = None
+
+    def chunk(self, record: ChunkRecord) -> None:
+        if self.trace:
+            self._print(json_line(record.to_json()) if self.as_json else describe_chunk(record))
+
+    def result(self, result: Result) -> None:
+        if result.verdict == "error":
+            complain(f"{result.input}: {result.message}")
+        if self.as_json:
+            self._print(json_line(result.to_json()))
+        elif result.verdict != "error":
+            self._print(describe(result))
+
+    def _print(self, text: str) -> None:
+        click.echo(text, err=self.tee)
+
+
+def exit_status(results: Sequence[Result]) -> int:
+    verdicts = {result.verdict for result in results}
+    return NO_VERDICT if "error" in verdicts else REJECTED if "fail" in verdicts else PASSED
