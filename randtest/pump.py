@@ -10,6 +10,7 @@ from randtest.errors import InputError
 from randtest.monitor import Monitor
 from randtest.result import Result
 from randtest.sources import Source
+from randtest.tee import Tee
 
 POLL_SECONDS = 0.1
 # The lookahead after a rejection only sharpens the diagnosis, so nobody should wait for it.
@@ -24,14 +25,27 @@ def pump(
     tee: BinaryIO | None = None,
 ) -> Result:
     """Closes both. `stopped` is asked at least every POLL_SECONDS, also during a silence."""
+    copy = Tee(tee, stopped) if tee else None
+
+    def take(block: Block) -> None:
+        if copy and not monitor.rejected:
+            copy.hold(block)
+        monitor.update(block)
+        if copy:
+            copy.release(monitor.bytes_tested)
+
     with monitor:
         try:
-            cut, error = _move(source, monitor, stopped, monitor.update)
+            cut, error = _move(source, monitor, stopped, take)
         except InputError as fault:
             cut, error = True, str(fault)
         finally:
             source.close()
-        return monitor.close(cut=cut, error=error)
+        result = monitor.close(cut=cut, error=error)
+    if copy:
+        # A passing input goes on whole, with any remainder that was too small to test.
+        copy.release(None if result.verdict == "pass" and not cut else monitor.bytes_tested)
+    return result
 
 
 def _move(

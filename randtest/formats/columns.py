@@ -28,9 +28,9 @@ def _keep_column(text: Array, delimiter: int, wanted: int, comments: bool) -> tu
     quoted = in_quotes = in_comment = cell_filled = row_filled = found = False
     for at in range(text.size):
         char = text[at]
-        blank = char == SPACE or char == TAB
+        blank = char in (SPACE, TAB)
         keep = False
-        if (char == LINE_FEED or char == RETURN) and not in_quotes:  # noqa: SIM109
+        if char in (LINE_FEED, RETURN) and not in_quotes:
             if row_filled and not found:
                 return row_start, True
             row_start, column = at + 1, 0

@@ -1,0 +1,138 @@
+"""Says in plain words which values are too common, naming only what the counts make certain."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from randtest.codes.protocol import Clue
+from randtest.samples import Array, SampleLaw
+
+MOST_NAMED = 12
+# Two levels of frequency are believed when they lie this many standard deviations apart.
+APART = 6.0
+SOURCE_BITS = range(2, 65)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The law's values in runs of `width`, the last perhaps shorter. Their chances are exact."""
+
+    law: SampleLaw
+    width: int
+
+    @classmethod
+    def at_most(cls, count: int, law: SampleLaw) -> "Runs":
+        step = 1 if law.slack == 1 else law.size >> law.exact_bits
+        return cls(law, step * -(-law.size // (step * count)))
+
+    @property
+    def count(self) -> int:
+        return -(-self.law.size // self.width)
+
+    @property
+    def probabilities(self) -> Array:
+        shares = np.full(self.count, self.width / self.law.size)
+        shares[-1] = (self.law.size - self.width * (self.count - 1)) / self.law.size
+        return shares
+
+    def cells(self, samples: Array) -> Array:
+        return samples // self.width if self.width > 1 else samples
+
+    def name(self, cells: Sequence[int]) -> str:
+        """Of cells in rising order."""
+        spans = [[cell, cell] for cell in cells]
+        if self.width > 1 or len(cells) > MOST_NAMED:
+            spans = spans[:1]
+            for cell in cells[1:]:
+                if cell == spans[-1][1] + 1:
+                    spans[-1][1] = cell
+                else:
+                    spans.append([cell, cell])
+        names = [self._name_span(*span) for span in spans[:MOST_NAMED]]
+        return ", ".join(names) + (" and more" if len(spans) > MOST_NAMED else "")
+
+    def _name_span(self, first: int, last: int) -> str:
+        low, high = first * self.width, min((last + 1) * self.width, self.law.size) - 1
+        return " to ".join(map(self.law.name_of, sorted({low, high})))
+
+
+def describe_counts(runs: Runs, counts: Array) -> Clue:
+    """There is always something to say; `two_levels` says more when it can."""
+    if clue := two_levels(runs, counts):
+        return clue
+    expected = counts.sum() * runs.probabilities
+    deviations = (counts - expected) / np.sqrt(expected + 1)
+    sign = 1 if deviations.max() >= -deviations.min() else -1
+    telling = np.flatnonzero(sign * deviations > math.sqrt(2 * math.log(counts.size)) + 2)
+    cells = telling.tolist() or [int((sign * deviations).argmax())]
+    summary = (
+        f"The values are uneven. Most clearly too {'common' if sign > 0 else 'rare'}: "
+        f"{runs.name(cells)}, seen {counts[cells].sum():,} times against "
+        f"{expected[cells].sum():,.0f} expected."
+    )
+    return Clue(summary, {"too_common" if sign > 0 else "too_rare": runs.name(cells)})
+
+
+def two_levels(runs: Runs, counts: Array) -> Clue | None:
+    """If some values are all too common by one amount, and the rest all too rare by another."""
+    expected = counts.sum() * runs.probabilities
+    is_high = _best_split(counts, expected)
+    high, low = (counts[side].sum() / expected[side].sum() for side in (is_high, ~is_high))
+    fitted = expected * np.where(is_high, high, low)
+    misfits = np.sort((counts - fitted) ** 2 / (fitted + 1))
+    if runs.width > 1:
+        misfits = misfits[:-1]  # the step may fall within a run
+    apart = (high - low) * math.sqrt(expected[0] / high)
+    if apart < APART or misfits.sum() > counts.size + 5 * math.sqrt(2 * counts.size):
+        return None
+
+    favoured, others = (np.flatnonzero(side).tolist() for side in (is_high, ~is_high))
+    noun = "characters" if runs.law.alphabet else "values"
+    if not low:
+        summary = f"These {noun} never occur in {counts.sum():,} samples: {runs.name(others)}."
+        return Clue(summary, {"cause": "missing-values", "missing": _listed(runs, others)})
+    how_many = f"{len(favoured):,} " if runs.width == 1 else ""
+    summary = (
+        f"Favoured {noun}: {runs.name(favoured)}. Each of these {how_many}comes "
+        f"{100 * (high / low - 1):.3g}% more often than each of the others."
+    )
+    details = {"favoured": _listed(runs, favoured), "ratio": float(high / low)}
+    noise = math.sqrt(1 / counts[is_high].sum() + 1 / counts[~is_high].sum())
+    if bits := _source_bits(runs, favoured, high / low, noise):
+        summary += (
+            f" That is modulo bias: {bits} random bits do not divide evenly into "
+            f"{runs.law.size:,} values. Draw again when the number is in the uneven remainder."
+        )
+        details |= {"cause": "modulo-bias", "source_bits": bits}
+    return Clue(summary, details)
+
+
+def _best_split(counts: Array, expected: Array) -> Array:
+    order = np.argsort(-counts / expected, kind="stable")
+    excess = np.cumsum((counts - expected)[order])[:-1]
+    above = np.cumsum(expected[order])[:-1]
+    high = 1 + int((excess**2 / (above * (expected.sum() - above))).argmax())
+    return np.isin(np.arange(counts.size), order[:high])
+
+
+def _source_bits(runs: Runs, favoured: list[int], ratio: float, noise: float) -> int | None:
+    """The width of a word that, taken modulo the size, favours as many values by as much."""
+    if runs.width > 1 and favoured[-1] >= len(favoured):
+        return None
+    slop = 0 if runs.width == 1 else 1 / min(len(favoured), runs.count - len(favoured))
+    for bits in SOURCE_BITS:
+        rounds, rest = divmod(1 << bits, runs.law.size)
+        if rounds and rest and abs(rest - len(favoured) * runs.width) < runs.width:
+            expected = math.log1p(1 / rounds)
+            if abs(math.log(ratio) - expected) <= 4 * noise + expected * slop / 2:
+                return bits
+    return None
+
+
+def _listed(runs: Runs, cells: list[int]) -> object:
+    law = runs.law
+    if runs.width > 1 or law.fraction or len(cells) > 256:
+        return runs.name(cells)
+    return [law.alphabet[cell] if law.alphabet else law.low + cell for cell in cells]

@@ -1,0 +1,49 @@
+"""Names the mundane cause of a rejection, if it has one. This never changes a verdict."""
+
+from collections.abc import Iterator, Sequence
+
+from randtest.chunks import Setup
+from randtest.codes.protocol import Clue
+from randtest.diagnosis import containers, transport, words
+from randtest.result import Finding
+from randtest.samples import Array
+
+
+def lookahead(samples_tested: int) -> int:
+    """How many samples after a rejection are worth reading to sharpen the diagnosis."""
+    return min(max(1 << 16, 3 * samples_tested), 1 << 21)
+
+
+def diagnose(
+    setup: Setup, head: bytes, samples: Array, findings: Sequence[Finding]
+) -> tuple[Finding, ...]:
+    """`head` opens the input; `samples` are those around the rejection, from a word's start."""
+    clue = next(filter(None, _causes(setup, head, samples)), None)
+    if clue is None:
+        return tuple(findings)
+    # The values code says the same of the tested samples, with less to go on.
+    repeats = "favoured" in clue.details or "missing" in clue.details
+    others = [finding for finding in findings if not (repeats and finding.code == "values")]
+    return (Finding(findings[0].code if findings else "input", *clue), *others)
+
+
+def _causes(setup: Setup, head: bytes, samples: Array) -> Iterator[Clue | None]:
+    """The more specific come first, since one fault shows in several ways."""
+    law = setup.law
+    uniform = setup.options.null == "uniform"  # otherwise uneven samples are no fault
+    data = samples.view("u1") if law.fills_words else None
+    yield containers.known_header(head)
+    if uniform:
+        yield words.stuck(law, samples)
+        yield containers.fixed_uuid_variant(head)
+    if data is not None:
+        yield containers.text(data)
+        yield transport.newlines_translated(data)
+    if not uniform:
+        return
+    if data is not None:
+        yield transport.encoded_as_utf8(data)
+        yield transport.bytes_lost(data)
+        yield containers.binary_floats(data)
+    yield words.constant_bits(setup, samples)
+    yield words.uneven_values(law, samples)
