@@ -15,6 +15,7 @@ import matplotlib
 import pytest
 from matplotlib.figure import Figure
 
+import randtest
 from randtest import cli
 from randtest.errors import InputError
 from randtest.generators import open_generator
@@ -107,6 +108,13 @@ def test_a_trace_reads_back_however_it_was_saved(encoding, newline):
     runs = [made_up_run("é.bin", picture=PICTURES["grid"]), made_up_run(totals=(0, -3))]
     joined = b"".join(json_lines(run).replace("\n", newline).encode(encoding) for run in runs)
     assert read(joined) == [Run(*run) for run in runs]
+
+
+@pytest.mark.parametrize("generator", ["pcg64", "markov:0.1"])
+def test_a_real_result_reads_back_whole(generator):
+    result = randtest.check(open_generator(generator, 1), "8K", codes="markov")
+    (run,) = read(json_lines((result, made_up_run()[1])).encode())
+    assert run.result == result
 
 
 def test_fields_and_records_of_a_later_release_are_passed_over():

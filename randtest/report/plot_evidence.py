@@ -32,7 +32,8 @@ def draw_evidence(axes: Axes, run: Run) -> None:
         "marker": "o",
         "markevery": [-1],
     }  # a trace of one chunk still shows
-    axes.plot(sizes, totals, color=INK, lw=2.2, zorder=4, ms=4, label="total", **last_only)
+    # Wide and underneath, so that the colour of the family that carries it shows.
+    axes.plot(sizes, totals, color=INK, lw=3, ms=5, label="total", **last_only)
     shown = list(totals)
     for place, family in enumerate(run.trace[-1].families):
         bits = [record.families.get(family, math.nan) for record in run.trace]
@@ -47,7 +48,7 @@ def draw_evidence(axes: Axes, run: Run) -> None:
             shown.append(crossing.evidence_bits)
     _scale_sizes(axes, sizes[0], sizes[-1])
     _scale_bits(axes, float(np.nanmin(shown)), float(np.nanmax(shown)), threshold or 0)
-    axes.axhline(0, color=MUTED, lw=0.6)
+    axes.axhline(0, color=MUTED, lw=0.6, zorder=1)
     axes.grid()
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8.5, labelspacing=0.35)
 

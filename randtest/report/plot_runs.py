@@ -4,14 +4,15 @@ import io
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, is_dataclass, replace
 from importlib.util import find_spec
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 from randtest.errors import InputError
 from randtest.report.escape import printable
 from randtest.report.text import describe
-from randtest.result import ChunkRecord, CodeScore, Finding, Result
+from randtest.result import ChunkRecord, Finding, Result
 from randtest.units import MIB, format_size
 
 LONGEST_LINE = 16 * MIB
@@ -97,7 +98,7 @@ def _records(file: io.BufferedReader, name: str) -> Iterator[ChunkRecord | Resul
             if record["type"] == "chunk":
                 yield _chunk(record)
             elif record["type"] == "result":
-                yield _result(record)
+                yield _revive(Result, record)
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
             still_being_written = line[0] == "{" and line[-1] != "\n" and len(line) < LONGEST_LINE
             if not still_being_written:
@@ -116,19 +117,20 @@ def _chunk(record: Mapping[str, Any]) -> ChunkRecord:
     )
 
 
-def _result(record: Mapping[str, Any]) -> Result:
-    """Fields that a later release has added are left out."""
-    codes = tuple(CodeScore(**_known(CodeScore, code)) for code in record["codes"])
-    findings = tuple(
-        Finding(finding.pop("code"), finding.pop("summary"), finding)
-        for finding in record["findings"]
-    )
-    notes = tuple(record.get("notes", ()))
-    return replace(Result(**_known(Result, record)), codes=codes, findings=findings, notes=notes)
-
-
-def _known(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:
-    return {field.name: record[field.name] for field in fields(kind) if field.name in record}
+def _revive(kind: Any, value: Any) -> Any:
+    """Undo `to_json` by the records' annotations. Fields of a later release are left out."""
+    if value is None:
+        return None
+    if kind is Finding:
+        return Finding(value.pop("code"), value.pop("summary"), value)
+    if isinstance(kind, type) and is_dataclass(kind):
+        known = get_type_hints(kind).items()
+        return kind(**{name: _revive(hint, value[name]) for name, hint in known if name in value})
+    if get_origin(kind) is tuple:
+        return tuple(_revive(get_args(kind)[0], item) for item in value)
+    if get_origin(kind) is UnionType:
+        return _revive(get_args(kind)[0], value)
+    return value
 
 
 def _finite(value: float) -> float:
