@@ -133,6 +133,13 @@ def test_a_killed_tests_trace_is_kept_apart_from_the_next(plot, tmp_path):
     assert "unfinished" in svg_text((tmp_path / "out.svg").read_bytes())
 
 
+def test_runs_of_one_saved_test_make_one_curve():
+    result, trace = made_up_run()
+    saved, other = replace(result, state_id="a"), replace(result, state_id="b")
+    text = json_lines((saved, trace[:1]), (saved, trace[1:]), (other, trace))
+    assert read(text.encode()) == [Run(saved, trace), Run(other, trace)]
+
+
 def test_a_long_trace_is_thinned_and_keeps_its_ends():
     result, (first, *_) = made_up_run()
     trace = [replace(first, bytes=size) for size in range(1, 10_001)]

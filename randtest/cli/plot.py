@@ -36,4 +36,6 @@ def command(trace: BufferedReader, output: Path) -> None:
         raise InputError(f"{trace.name} holds a record that cannot be drawn: {error!r}") from None
     write_atomically(output, image)
     if len(chosen) < len(runs):
-        complain(f"plotted the {len(chosen)} of {len(runs)} inputs with the most evidence")
+        complain(
+            f"plotted {len(chosen)} of {len(runs)} inputs; the rest have less evidence, or none"
+        )

@@ -69,10 +69,12 @@ def keep_for_plot(trace: list[ChunkRecord], record: ChunkRecord) -> None:
 
 
 def read_runs(file: io.BufferedReader, name: str) -> list[Run]:
-    runs = []
+    runs: list[Run] = []
     trace: list[ChunkRecord] = []
     for record in _records(file, name):
         if isinstance(record, Result):
+            if runs and _continues(record, runs[-1].result):
+                trace = [*runs.pop().trace, *trace]
             runs.append(Run(record, trace))
             trace = []
             continue
@@ -85,6 +87,12 @@ def read_runs(file: io.BufferedReader, name: str) -> list[Run]:
     if not any(run.trace for run in runs):
         raise InputError(f"{name} holds no chunk records: {_REMEDY}")
     return runs
+
+
+def _continues(result: Result, previous: Result | None) -> bool:
+    """Runs of one saved test count their bytes from its start, so they make one curve."""
+    saved = result.state_id is not None and result.verdict != "error"
+    return saved and previous is not None and previous.state_id == result.state_id
 
 
 def _records(file: io.BufferedReader, name: str) -> Iterator[ChunkRecord | Result]:
