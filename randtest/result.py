@@ -44,11 +44,12 @@ class Estimates:
 class Explanation:
     """The Markov chain with the shortest two-part message. It is no part of the verdict."""
 
-    symbols: str
+    symbol: str
     order: int
     estimates: Mapping[str, list[float]]  # each symbol's chance, by context, oldest symbol first
     statement_bits: float
     bits_saved: float  # by the whole message, against the null's
+    samples: int  # that it was fitted to
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,10 @@ class Message(NamedTuple):
     estimates: Array
 
 
-def shortest_message(counts: Array, centre: Array) -> Message:
-    """Every row of `counts` is used. Only strengths near the moment estimate are tried."""
-    excess, pairs = Table(counts, centre).survey[:2]
+def shortest_message(counts: Array, probabilities: Array | None = None) -> Message:
+    """No row of `counts` may be empty. Only strengths near the moment estimate are tried."""
+    table = Table(counts, probabilities)
+    centre, excess, pairs = table.probabilities, table.survey.excess, table.survey.pairs
     # A prior much stronger than the data would save nothing.
     moment = min(pairs / excess if excess > 0 else math.inf, float(counts.mean()))
     near = round(math.log(1 + moment, 4))

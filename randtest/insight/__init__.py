@@ -3,13 +3,15 @@
 import math
 from dataclasses import replace
 
-from randtest.chunks import Chunk, Setup
+from randtest.chunks import Chunk, Chunker, Setup
 from randtest.codes.nulls.guess import Guesser
+from randtest.codes.protocol import Bettor
 from randtest.insight.estimates import BitCounts
 from randtest.insight.explanation import explain, is_counting
 from randtest.insight.pace import Pace
 from randtest.portfolio import Portfolio
 from randtest.result import Explanation, Result
+from randtest.samples import Array
 
 
 class Insight:
@@ -25,14 +27,19 @@ class Insight:
             self._bit_counts.add(chunk.samples.new)
         self._pace.mark(chunk.samples.stop)
 
-    def annotate(self, result: Result) -> Result:
+    def annotate(self, result: Result, around: Array | None = None) -> Result:
+        """`around` are the samples around a rejection, those read after it included.
+
+        A test often rejects before a chain's last order has paid for itself, so the explanation
+        uses them if they are more than those tested.
+        """
         if not result.samples:
             return result
         result = replace(
             result,
             estimates=self._bit_counts.estimates(result.alpha) if self._bit_counts else None,
             information=self._pace.information(result),
-            explanation=self._explanation(result) if result.verdict == "fail" else None,
+            explanation=self._explanation(result, around) if result.verdict == "fail" else None,
         )
         if (claim := self._setup.options.min_entropy) is None:
             return result
@@ -43,15 +50,31 @@ class Insight:
         )
         return replace(result, min_entropy_upper=upper, notes=(*result.notes, note))
 
-    def _explanation(self, result: Result) -> Explanation | None:
-        bettors = [held.bettor for held in self._portfolio.holdings]
-        found = explain(bettors, against_iid=self._setup.options.null == "iid")
-        if found is None or is_counting(self._portfolio.leader().bettor):
-            return found
-        # Another kind of code leads: a chain explains that only if it saves about as much.
-        return (
-            found if 2 * found.bits_saved >= max(result.log2_e, -math.log2(result.alpha)) else None
-        )
+    def _explanation(self, result: Result, around: Array | None) -> Explanation | None:
+        against_iid = self._setup.options.null == "iid"
+        leads = is_counting(self._portfolio.leader().bettor)
+        if around is not None and around.size <= result.samples:
+            around = None
+        if around is None or not leads:
+            bettors = [held.bettor for held in self._portfolio.holdings]
+            found = explain(bettors, result.samples, against_iid)
+            # Where another kind of code leads, a chain has to save about as much.
+            needed = 0 if leads else max(result.log2_e, -math.log2(result.alpha)) / 2
+            if found is None or found.bits_saved < needed:
+                return None
+            if around is None:
+                return found
+        return explain(self._count_afresh(around), around.size, against_iid)
+
+    def _count_afresh(self, samples: Array) -> list[Bettor]:
+        chunker = Chunker(self._setup)
+        chunker.samples.append(samples)
+        chunk = chunker.cut(last=True)
+        codes = {h.code.name: h.code for h in self._portfolio.holdings if is_counting(h.bettor)}
+        bettors = [b for code in codes.values() for b in code.build(self._setup) if is_counting(b)]
+        for bettor in bettors:
+            bettor.update(chunk)
+        return bettors
 
     def _min_entropy_upper(self, refuted: float) -> float:
         """The same bets would by now have rejected every higher claim."""

@@ -21,14 +21,13 @@ def is_counting(bettor: Bettor) -> bool:
     return hasattr(bettor, "chains")
 
 
-def explain(bettors: Sequence[Bettor], against_iid: bool) -> Explanation | None:
+def explain(bettors: Sequence[Bettor], samples: int, against_iid: bool) -> Explanation | None:
     """None unless some chain beats the null's own message."""
     best: tuple[Chain, Message] | None = None
     names = set()
     for chain in (chain for bettor in filter(is_counting, bettors) for chain in _chains(bettor)):
         names.add(chain.name)
-        message = _against_iid(chain) if against_iid else _against_uniform(chain.counts)
-        if message:
+        if message := _against_iid(chain) if against_iid else _against_uniform(chain):
             message = _naming(message, BITS_PER_ORDER * chain.order)
             if not best or message.bits_saved > best[1].bits_saved:
                 best = chain, message
@@ -39,25 +38,26 @@ def explain(bettors: Sequence[Bettor], against_iid: bool) -> Explanation | None:
         return None
     estimates = _by_context(chain, message.estimates)
     return Explanation(
-        chain.name, chain.order, estimates, message.statement_bits, message.bits_saved
+        chain.name, chain.order, estimates, message.statement_bits, message.bits_saved, samples
     )
 
 
 def _chains(bettor: Any) -> Iterator[Chain]:
     if isinstance(bettor, Counter):
         counter: Any = bettor
-        return (Chain(c.name, c.order, c.counts) for c in counter.chains(counter.tally()))
-    return (Chain(*chain) for chain in bettor.chains())
+        for found in counter.chains(counter.tally()):
+            yield Chain(found.name, found.order, found.counts, found.probabilities)
+    else:
+        yield from bettor.chains()
 
 
 def _naming(message: Message, bits: float) -> Message:
     return Message(message.statement_bits + bits, message.bits_saved - bits, message.estimates)
 
 
-def _against_uniform(counts: Array) -> Message | None:
-    symbols = counts.shape[1]
-    used = counts[counts.any(axis=1)]
-    return shortest_message(used, np.full(symbols, 1 / symbols)) if used.size else None
+def _against_uniform(chain: Chain) -> Message | None:
+    used = chain.counts[chain.counts.any(axis=1)]
+    return shortest_message(used, chain.probabilities) if used.size else None
 
 
 def _against_iid(chain: Chain) -> Message | None:
@@ -87,8 +87,7 @@ def _saved_by_shares(counts: Array) -> float:
 
 
 def _saved_on_uniform(counts: Array) -> float:
-    message = _against_uniform(counts[None]) if counts.size > 1 else None
-    return max(0.0, message.bits_saved) if message else 0.0
+    return max(0.0, shortest_message(counts[None]).bits_saved) if counts.size > 1 else 0.0
 
 
 def _by_context(chain: Chain, estimates: Array) -> dict[str, list[float]]:

@@ -74,10 +74,11 @@ def _body(result: Result) -> Iterator[str]:
 
 
 def _explanation(found: Explanation) -> Iterator[str]:
-    model = f"a Markov chain of order {found.order}" if found.order else "unequal chances (order 0)"
+    model = f"follows a Markov chain of order {found.order}" if found.order else "is biased"
     yield (
-        f"Shortest explanation: {model} for {found.symbols}; "
-        f"{found.statement_bits:,.0f} bits to state, {found.bits_saved:,.0f} saved overall."
+        f"Shortest explanation: the {found.symbol} {model}; "
+        f"{found.statement_bits:,.0f} bits to state, {found.bits_saved:,.0f} saved on "
+        f"{found.samples:,} samples."
     )
     rows = found.estimates
     if len(rows) <= MOST_CONTEXTS and all(len(row) == 2 for row in rows.values()):

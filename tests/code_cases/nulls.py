@@ -266,7 +266,7 @@ CASES = {
         markov_reference,
         "a sample often repeats",
         lambda rng: echo(rng, 1, 0.2),
-        r"Dependence of order \d",
+        r"depends on the \d before",
     ),
     "iid-change": iid_case(
         under_several_laws(lambda setup: likelihood.Change(whole(setup)), [5, 6]),
@@ -288,7 +288,7 @@ CASES = {
         rank_markov_reference,
         "a scrambled dependence",
         noisy_map,
-        r"order 1 in the ranks",
+        r"rank .* depends on the 1 before",
     ),
     "rank-lag": iid_case(
         [

@@ -179,7 +179,7 @@ class Markov(Bettor):
         context, band, chance, overall = most_favoured(self._windows.counts(order), order)
         there, anywhere = tell_apart(chance, overall)
         return Clue(
-            f"Dependence of order {order} in {self._name} (0 is lowest): after "
+            f"The {self._name} depends on the {order} before it: after "
             f"{', '.join(map(str, context))} comes {band} with chance {there}, "
             f"against {anywhere} overall.",
             {
@@ -198,7 +198,7 @@ class Markov(Bettor):
 
     @property
     def _name(self) -> str:
-        return f"the ranks, cut into {self._windows.size} bands"
+        return f"rank of each sample (scaled to 0..{self._windows.size - 1})"
 
     def _log2_by_order(self) -> Array:
         tables = (dirichlet.Table(self._windows.counts(order)) for order in self._windows.orders)

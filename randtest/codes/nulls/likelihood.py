@@ -53,7 +53,7 @@ class Markov(Bettor):
         there, anywhere = tell_apart(chance, overall)
         before = [view.name_of(earlier) for earlier in context]
         return Clue(
-            f"Dependence of order {order} in {view.name}: after {', '.join(before)} comes "
+            f"The {view.name} depends on the {order} before it: after {', '.join(before)} comes "
             f"{view.name_of(symbol)} with chance {there}, against {anywhere} overall.",
             {
                 "view": view.name,
@@ -99,8 +99,8 @@ class Change(Bettor):
         symbol = 1 if view.size == 2 else int(abs(np.sqrt(after) - np.sqrt(before)).argmax())
         old, new = tell_apart(before[symbol], after[symbol])
         return Clue(
-            f"The source changed near sample {position:,}: in {view.name}, the share of "
-            f"{view.name_of(symbol)} went from {old} to {new}.",
+            f"The source changed near sample {position:,}: the {view.name} was "
+            f"{view.name_of(symbol)} with chance {old} before, and {new} after.",
             {
                 "view": view.name,
                 "change_at": position,
@@ -148,8 +148,8 @@ class Stuck(Bettor):
         symbol, start, length = self._most_surprising()
         value = self._view.name_of(symbol)
         return Clue(
-            f"The source was stuck from sample {start:,}: in {self._view.name}, "
-            f"{value} comes {length:,} times in a row.",
+            f"The source was stuck from sample {start:,}: the {self._view.name} was "
+            f"{value} for {length:,} samples in a row.",
             {"view": self._view.name, "start": start, "length": length, "symbol": value},
         )
 

@@ -35,7 +35,7 @@ def _hash(samples: Array, _bits: int) -> Array:
 class View:
     """The symbol is the low bits of what `values` gives: as many as hold range(size)."""
 
-    name: str
+    name: str  # one symbol, in words
     size: int
     to_bytes: Callable[[Array, int], Array] = _low_bytes
     law: SampleLaw | None = None  # set when the symbol is the whole sample
@@ -53,15 +53,15 @@ class View:
 
 # Where samples are packed bits, of either order, neighbours meet in these.
 ENDS = (
-    View("the top and low bit of each sample", 4, partial(_ends, 1)),
-    View("the top 2 and low 2 bits of each sample", 16, partial(_ends, 2)),
+    View("pair of top and low bit of each sample", 4, partial(_ends, 1)),
+    View("nibble of top 2 and low 2 bits of each sample", 16, partial(_ends, 2)),
 )
 
 
 def views_of(law: SampleLaw) -> list[View]:
-    hashed = View("a 4-bit hash of each sample", 16, _hash)
+    hashed = View("4-bit hash of each sample", 16, _hash)
     if law.is_real:
         return [hashed]
-    low = [View("the low bit of each sample", 2), View("the low 4 bits of each sample", 16)]
-    whole = View("the samples", law.size, law=law) if law.bits <= 8 else hashed
+    low = [View("low bit of each sample", 2), View("low nibble of each sample", 16)]
+    whole = View("sample", law.size, law=law) if law.bits <= 8 else hashed
     return [whole, *(view for view in low if view.size < law.size)]
