@@ -33,6 +33,7 @@ class Segment:
     may_end: bool  # whether the producer may end before options.nbytes
     bytes_before: int  # about how much the campaign holds by then
     skipped: int = 0
+    skipped_bytes: int = 0
     version: str = __version__
 
 
@@ -92,7 +93,7 @@ class _Recorder(Monitor):
 
     def __init__(self, segment: Segment, options: Options) -> None:
         super().__init__(options)
-        self._to_skip, self._skipped_bytes = segment.skipped, 0
+        self._to_skip, self._skipped_bytes = segment.skipped, segment.skipped_bytes
         self._bytes_before = segment.bytes_before
         # The first stream's own e-value is as good as its tallies.
         self._next_tally = segment.bytes_before * TALLY_GROWTH or float("inf")
@@ -113,9 +114,8 @@ class _Recorder(Monitor):
 
     def _unskipped(self, batch: Batch) -> Batch | None:
         # Text can be skipped only once it is decoded.
-        if count := min(self._to_skip, batch.values.size):
-            self._to_skip -= count
-            self._skipped_bytes = batch.input_bytes(count)
+        count = min(self._to_skip, batch.values.size)
+        self._to_skip -= count
         if count == batch.values.size:
             return None
         start = self._skipped_bytes

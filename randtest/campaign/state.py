@@ -107,7 +107,8 @@ class StateFile:
         # The lock makes one name enough, so that killed runs do not pile up drafts.
         draft = self._path.with_name(f"{self._path.name}.draft")
         try:
-            with draft.open("wb") as file:
+            draft.unlink(missing_ok=True)
+            with draft.open("xb") as file:
                 with suppress(OSError):  # a new file, or a file system without modes
                     shutil.copymode(self._path, draft)
                 file.write(content)

@@ -47,7 +47,8 @@ class Experiment:
         )
         self.bytes_before = self._campaign.ledger.bytes
         self._law: SampleLaw | None = None
-        self._tested = dict.fromkeys(streams.seeds, 0)  # samples, of each stream that has more
+        # Samples and bytes so far, of each stream that has more.
+        self._tested = dict.fromkeys(streams.seeds, (0, 0))
         self._notes = (REJECTED_BEFORE,) if self._campaign.rejected else ()
 
     def run(self, stopped: Callable[[], bool]) -> Result:
@@ -111,11 +112,14 @@ class Experiment:
             )
             may_end = self._options.nbytes is None
             held = before + place * (stop - start)
-            yield Segment(self._streams.producer, seed, options, may_end, held, skipped)
+            yield Segment(self._streams.producer, seed, options, may_end, held, *skipped)
 
     def _take(self, segment: Segment, outcome: Outcome, cut: bool) -> Result | None:
         own, name = outcome.result, f"seed {segment.seed}"
-        self._tested[segment.seed] += own.samples
+        self._tested[segment.seed] = (
+            segment.skipped + own.samples,
+            segment.skipped_bytes + own.bytes,
+        )
         if outcome.ended or not segment.may_end:
             del self._tested[segment.seed]
         if own.fingerprint is None:
