@@ -21,6 +21,8 @@ from randtest.options import Effort
 LEAST_BITS = 6
 LEAST_CHECKS = 5
 CANDIDATES = 2
+DEAR = 1 << 15  # the growth between runs of the largest lattices
+LLL_DELTA = 0.8  # against 0.99: vectors a quarter longer, in two thirds of the time
 # Equations taken this far apart share their phase in any block whose length divides the spacing.
 SPACINGS = (1, 4, 12, 72, 720, 5040)
 
@@ -29,7 +31,7 @@ def reduced(basis: list[list[int]]) -> list[list[int]]:
     """A basis of short vectors for the same lattice."""
     from flint import fmpz_mat  # slow to import, and many runs never get here
 
-    return [list(map(int, row)) for row in fmpz_mat(basis).lll().tolist()]
+    return [list(map(int, row)) for row in fmpz_mat(basis).lll(delta=LLL_DELTA).tolist()]
 
 
 def short_relations(equations: list[list[int]], modulus: int, precision: int) -> list[list[int]]:
@@ -52,7 +54,7 @@ class Shape:
 
     lags: Sequence[int]
     equations: int
-    precision: int = 66  # the top bits of each word that count
+    precision: int = 58  # the top bits that count; FLINT slows down past one machine word
     low_bits: int = 0  # if not 0, all that is read of each word
     spacings: Sequence[int] = SPACINGS
 
@@ -80,19 +82,47 @@ class Shape:
                 return
 
 
-def _search(shape: Shape, growth: float, effort: Effort = "default") -> Search:
-    return Search(shape, shape.words_needed(shape.spacings[0]), growth, effort)
+def _search(shape: Shape, growth: float, effort: Effort = "default", due: int = 0) -> Search:
+    return Search(shape, max(due, shape.words_needed(shape.spacings[0])), growth, effort)
+
+
+def _decimated(terms: int, equations: int, stride: int, low_bits: int = 0) -> Shape:
+    """Modulo a power of two, a polynomial map taken at a long stride is nearly linear."""
+    return Shape(range(0, terms * stride, stride), equations, low_bits=low_bits, spacings=(1,))
+
+
+def _whole_words(kind: WordKind) -> Iterator[Search]:
+    yield _search(Shape(range(6), 8), 8, "quick")
+    yield _search(Shape(range(14), 14), 32)
+    yield _search(Shape(range(24), 24), 512)
+    # Many equations find large coefficients, such as rotations make; many terms find small ones.
+    yield _search(Shape(range(6), 24), 256, due=160)
+    yield _search(Shape(range(48), 10, 34), DEAR, due=8192)
+    # The low bits may be noise, or the top bits of another step.
+    if kind.bits > 24:
+        yield _search(Shape(range(12), 12, 24), 64)
+    yield _search(Shape(range(28), 28, 19), DEAR, due=640)
+    for terms, equations in ((4, 64), (10, 48), (20, 40), (40, 40), (96, 16)):
+        yield _search(Shape(range(terms), equations), 1024, "deep", due=4096)
+    for primes in (11 * 23, 13 * 17 * 19):
+        yield _search(Shape(range(32), 32, spacings=(primes,)), 1024, "deep")
+
+
+def _powers_of_two(kind: WordKind) -> Iterator[Search]:
+    half = kind.bits // 2
+    yield _search(Shape(range(14), 14, low_bits=half), 64)
+    if half > 8:
+        yield _search(Shape(range(16), 16, low_bits=8), 64, due=320)
+    for stride in (64, 1024, 4096):
+        yield _search(_decimated(16, 12, stride), DEAR)
+    yield _search(_decimated(16, 16, 1024, half), DEAR)
+    for stride in (16, 256, 8192):
+        yield _search(_decimated(28, 28, stride), 1024, "deep")
+        yield _search(_decimated(28, 28, stride, half), 1024, "deep")
 
 
 def plan(kind: WordKind) -> Iterator[Search]:
-    if kind.bits < LEAST_BITS:
-        return
-    yield _search(Shape(range(6), 8), 8, "quick")
-    yield _search(Shape(range(14), 14), 16)
-    yield _search(Shape(range(24), 24), 64)
-    if kind.bits > 24:
-        yield _search(Shape(range(12), 12, 24), 16)
-    if kind.bits >= 32 and is_power_of_two(kind.size):
-        yield _search(Shape(range(12), 12, low_bits=kind.bits // 2), 16)
-        for stride in (64, 1024, 4096):
-            yield _search(Shape(range(0, 16 * stride, stride), 12, spacings=(1,)), 1024)
+    if kind.bits >= LEAST_BITS:
+        yield from _whole_words(kind)
+    if kind.bits >= 2 * LEAST_BITS and is_power_of_two(kind.size):
+        yield from _powers_of_two(kind)

@@ -21,7 +21,7 @@ from randtest.samples import Array
 MOST_DEGREE = {"quick": 51_200, "default": 51_200, "deep": 250_000}
 # Bits that must follow a recurrence, beyond those that determine it, before it is worth a stake.
 CONFIRMATIONS = 14
-RESTART_GROWTH = 32
+RESTART_GROWTH = 256
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ from randtest.samples import Array
 
 # A rule that holds needs few trials, so this bounds the cost of a long run under --keep-going.
 MOST_TRIALS = 4096
+# By this many words every search has reached its longest lag, and only a late fault can be new.
+SETTLED_WORDS = 1 << 17
+SETTLED_GROWTH = 64
 
 
 @dataclass
@@ -39,7 +42,8 @@ class Searcher(Learner):
             return
         for search in self._searches:
             if search.due <= words.stop:
-                search.due = words.stop * search.growth
+                least_growth = SETTLED_GROWTH if words.stop >= SETTLED_WORDS else 1
+                search.due = words.stop * max(search.growth, least_growth)
                 yield from search.run(self._kind, words)
         self._due = min(search.due for search in self._searches)
 

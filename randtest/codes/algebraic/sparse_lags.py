@@ -56,7 +56,9 @@ def search_sums(reach: int, paired: bool, kind: WordKind, words: Words) -> Itera
     reach = values.size - SPARE_WORDS
     # Term i is the word at lag i // 2 + 1, negated if i is odd.
     sides = np.triu_indices(2 * reach, 1) if paired else (np.arange(2 * reach),)
-    for target, earlier in _tries(signatures(np.diff(phases(values, kind.size))), reach):
+    # Second differences also remove a counter, but their carries swamp a narrow word.
+    steps = np.diff(phases(values, kind.size), 2 if kind.bits >= FIELD_BITS else 1)
+    for target, earlier in _tries(signatures(steps), reach):
         signed = np.stack([earlier, -earlier], axis=1).ravel()
         right = np.sum([signed[side] for side in sides], axis=0)
         left = target - right
@@ -123,11 +125,9 @@ def search_xors(reach: int, kind: WordKind, words: Words) -> Iterator[Rule]:
 def plan(kind: WordKind) -> Iterator[Search]:
     if kind.bits < LEAST_BITS:
         return
-    for reach in (64, 256, 1024, 2048, 4096, 8192, 16384, 32768, MOST_LAG):
-        due, growth = reach + SPARE_WORDS, 8 if reach in (1024, MOST_LAG) else np.inf
-        yield Search(partial(search_sums, reach, False), due, growth)
-        if has_fair_bits(kind):
-            yield Search(partial(search_xors, reach), due, growth)
+    yield Search(partial(search_sums, MOST_LAG, False), 32 + SPARE_WORDS, 1.6)
+    if has_fair_bits(kind):
+        yield Search(partial(search_xors, MOST_LAG), 32 + SPARE_WORDS, 1.6)
     yield Search(partial(search_sums, 64, True), 64 + SPARE_WORDS, 16)
-    yield Search(partial(search_sums, 256, True), 4096, 256)
+    yield Search(partial(search_sums, 256, True), 4096, 512)
     yield Search(partial(search_sums, 1024, True), 4096, 64, "deep")

@@ -31,6 +31,11 @@ def phases(values: Array, modulus: int) -> Array:
     return (values * (2.0**63 / modulus)).astype(np.uint64) << np.uint64(1)
 
 
+def turns(values: Array, modulus: int) -> Array:
+    """The same places as complex numbers of size 1."""
+    return np.exp(values * (2j * np.pi / modulus)).astype(np.complex64)
+
+
 @dataclass(frozen=True)
 class Sum:
     """Of coefficient * x[t - lag]. The lags rise from 0, and the modulus divides the range."""
@@ -39,6 +44,16 @@ class Sum:
     modulus: int
     lags: tuple[int, ...]
     coefficients: tuple[int, ...]
+
+    @classmethod
+    def of(cls, kind: WordKind, modulus: int, terms: Mapping[int, int]) -> "Sum | None":
+        """From coefficients by lag, moved so that the newest word that counts is x[t]."""
+        lags = sorted(lag for lag, factor in terms.items() if factor % modulus)
+        if not lags:
+            return None
+        sign = 1 if terms[lags[0]] > 0 else -1
+        factors = tuple(sign * terms[lag] for lag in lags)
+        return cls(kind, modulus, tuple(lag - lags[0] for lag in lags), factors)
 
     def at(self, values: Array, times: Array) -> Array:
         terms = values[times[:, None] - np.array(self.lags)]
@@ -139,23 +154,15 @@ def confirm(
     *,
     modulus: int | None = None,
     spacing: int = 1,
-    most_checks: int = MOST_CHECKS,
 ) -> SumInArc | None:
-    """A rule, if the sum bunched at index `latest` of the words and at each `spacing` before it.
-
-    `terms` maps lags to coefficients.
-    """
+    """A rule, if the sum bunched at index `latest` of the words and at each `spacing` before it."""
     modulus = modulus or kind.size
-    lags = sorted(lag for lag, factor in terms.items() if factor % modulus)
-    if not lags:
+    if (total := Sum.of(kind, modulus, terms)) is None:
         return None
-    sign = 1 if terms[lags[0]] > 0 else -1
-    factors = tuple(sign * terms[lag] for lag in lags)
-    total = Sum(kind, modulus, tuple(lag - lags[0] for lag in lags), factors)
-    latest -= lags[0]
+    latest -= min(lag for lag, factor in terms.items() if factor % modulus)
 
     def times(period: int) -> Array:
-        return np.arange(latest, max(total.lags[-1] - 1, latest - most_checks * period), -period)
+        return np.arange(latest, max(total.lags[-1] - 1, latest - MOST_CHECKS * period), -period)
 
     saved, arc = densest_arc(total, total.at(words.values, times(spacing)))
     if saved < CONVINCING_BITS:

@@ -27,9 +27,9 @@ WINDOWS: tuple[tuple[int, int, Effort], ...] = (
     (128, 8, "default"),
     (256, 16, "quick"),
     (512, 8, "default"),
-    (1024, 16, "default"),
-    (2048, 64, "default"),
-    (4096, 1024, "default"),
+    (1024, 32, "default"),
+    (2048, 256, "default"),
+    (4096, 1 << 15, "default"),
     (8192, 64, "deep"),
 )
 

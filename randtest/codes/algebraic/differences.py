@@ -1,0 +1,62 @@
+"""Repeated differences at a power-of-two stride, whose low bits bunch at one phase.
+
+Predicts: the low bits of one word in every PERIOD, from words whole strides before it.
+Fair: stride, order, phase and arc are learnt from earlier chunks; the arc's chance is exact.
+Catches: the top half of a T-function, which squares and masks modulo a power of two. At a fixed
+phase of a long stride its step is nearly a polynomial in time, and differences cancel polynomials.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from randtest.chunks import WordKind, Words
+from randtest.codes.algebraic.searcher import Search, is_power_of_two
+from randtest.codes.algebraic.sums import confirm, turns
+from randtest.codes.learner import Rule
+from randtest.samples import Array
+
+LEAST_BITS = 16
+STRIDES = (64, 256, 1024, 4096, 16384)
+MOST_ORDER = 8
+MODULI = (16, 32, 64)
+PERIOD, ROUNDS = 64, 96
+CONVINCING_SIGMAS = 4.5
+
+
+def _terms(stride: int, order: int) -> Counter[int]:
+    """Of the step x[t] - x[t-1], differenced `order` times."""
+    terms: Counter[int] = Counter()
+    for k in range(order + 1):
+        terms[k * stride] = (-1) ** k * math.comb(order, k)
+        terms[k * stride + 1] = -terms[k * stride]
+    return terms
+
+
+def _words_needed(stride: int) -> int:
+    return MOST_ORDER * stride + PERIOD * ROUNDS + 1
+
+
+def search(stride: int, kind: WordKind, words: Words) -> Iterator[Rule]:
+    steps: Array = np.diff(words.values[-_words_needed(stride) :].astype(np.uint8))
+    peaks = []
+    for order in range(1, MOST_ORDER + 1):
+        steps = steps[stride:] - steps[:-stride]
+        by_age = steps[::-1][: PERIOD * ROUNDS].reshape(ROUNDS, PERIOD)
+        for modulus in MODULI:
+            strength = np.abs(turns(np.arange(256), modulus).take(by_age).sum(axis=0))
+            peaks.append((float(strength.max()), order, modulus, int(strength.argmax())))
+    best, order, modulus, age = max(peaks)
+    if best > CONVINCING_SIGMAS * math.sqrt(ROUNDS):
+        terms, latest = _terms(stride, order), words.values.size - 1 - age
+        if rule := confirm(kind, words, terms, latest, modulus=modulus, spacing=PERIOD):
+            yield rule
+
+
+def plan(kind: WordKind) -> Iterator[Search]:
+    if kind.bits >= LEAST_BITS and is_power_of_two(kind.size):
+        for stride in STRIDES:
+            yield Search(partial(search, stride), _words_needed(stride), 256)

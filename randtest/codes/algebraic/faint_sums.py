@@ -1,0 +1,99 @@
+"""Sums of words that lean to one half of their range, found by Fourier transforms.
+
+Predicts: the half of its range in which a sum of the next word and earlier ones falls.
+Fair: the sum and the half are learnt from earlier chunks, and the half's chance is counted exactly.
+Catches: a lagged generator plus another whose values are uneven, and a congruential generator of
+about 32 bits that shows only in the two lowest bits of a combination.
+"""
+
+import cmath
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from randtest.chunks import WordKind, Words
+from randtest.codes.algebraic.searcher import Search, is_power_of_two
+from randtest.codes.algebraic.sums import Arc, Sum, SumInArc, turns
+from randtest.codes.learner import Rule
+from randtest.samples import Array
+
+LEAST_BITS = 4
+CHECKS = 4096
+CONVINCING_SIGMAS = 5
+# Words whose low two bits are solved for, and older ones that are first made to cancel.
+SOLVED, CANCELLED = 9, 8
+RESIDUE_WORDS = 1 << 17
+
+
+def _leaning(
+    kind: WordKind, values: Array, modulus: int, terms: Mapping[int, int]
+) -> Iterator[Rule]:
+    """A bet on the half circle to which the sum leant in the newest values, if it clearly did."""
+    if (total := Sum.of(kind, modulus, terms)) is None:
+        return
+    times = np.arange(total.lags[-1], values.size)[-CHECKS:]
+    resultant = complex(turns(total.at(values, times), modulus).sum())
+    if abs(resultant) > CONVINCING_SIGMAS * math.sqrt(times.size):
+        centre, width = cmath.phase(resultant) / math.tau * modulus, modulus // 2
+        rule = SumInArc(total, Arc(round(centre - (width - 1) / 2) % modulus, width))
+        if rule.chance < 0.6:
+            yield rule
+
+
+def search_triples(gaps: int, length: int, kind: WordKind, words: Words) -> Iterator[Rule]:
+    """Two words up to `gaps` apart, and a third anywhere within half of `length`."""
+    values = words.values[-(length + gaps) :]
+    rows = sliding_window_view(turns(values, kind.size), length)[::-1]
+    now, before = rows[0], rows[1:]
+    spectrum = np.fft.fft(now).conj()
+    peaks = []
+    # x[t] + x[t-gap] - x[t-lag], or the same with a plus; every choice of signs is one of them.
+    for sign, third in ((-1, spectrum), (1, np.fft.fft(now.conj()).conj())):
+        strength = np.abs(np.fft.ifft(np.fft.fft(now * before) * third))
+        gap, lag = map(int, np.unravel_index(strength.argmax(), strength.shape))
+        terms = Counter({0: 1, gap + 1: 1})
+        terms[lag if lag < length // 2 else lag - length] += sign
+        peaks.append((float(strength[gap, lag]), terms))
+    return _leaning(kind, values, kind.size, max(peaks, key=lambda peak: peak[0])[1])
+
+
+def _spectrum(table: Array) -> Array:
+    """Fourier magnitudes over base-4 digits: entry k has the digits of k as coefficients."""
+    for _ in range(table.size.bit_length() // 2):
+        a, b, c, d = table.astype(np.complex64, copy=False).reshape(4, -1)
+        even, odd, across, turned = a + c, b + d, a - c, 1j * (b - d)
+        table = np.stack([even + odd, across + turned, even - odd, across - turned], axis=1)
+    return np.asarray(np.abs(table.ravel()))
+
+
+def _digits(number: int, count: int) -> list[int]:
+    return [number >> 2 * place & 3 for place in range(count)]
+
+
+def search_residues(kind: WordKind, words: Words) -> Iterator[Rule]:
+    """All sums mod 4 at once, by one step of Blum, Kalai and Wasserman's algorithm."""
+    values = words.values[-RESIDUE_WORDS:]
+    digits = sliding_window_view((values & 3).astype(np.uint8), SOLVED + CANCELLED)[:, ::-1]
+    newer, older = digits[:, :SOLVED], digits[:, SOLVED:]
+    older_cells = older @ 4 ** np.arange(CANCELLED)
+    order = np.argsort(older_cells.astype(np.uint16), kind="stable")
+    twins = np.flatnonzero(np.diff(older_cells[order]) == 0)
+    differences = (newer[order[twins]] - newer[order[twins + 1]] & 3) @ 4 ** np.arange(SOLVED)
+    strongest = 1 + _spectrum(np.bincount(differences, minlength=4**SOLVED))[1:].argmax()
+    factors = _digits(int(strongest), SOLVED)
+    leanings = np.zeros(4**CANCELLED, np.complex64)
+    np.add.at(leanings, older_cells, turns(newer @ np.array(factors) & 3, 4))
+    factors += _digits(int(_spectrum(leanings).argmax()), CANCELLED)
+    return _leaning(kind, values, 4, dict(enumerate(factors)))
+
+
+def plan(kind: WordKind) -> Iterator[Search]:
+    if kind.bits >= LEAST_BITS:
+        yield Search(partial(search_triples, 64, 2048), 4096, 1024)
+        yield Search(partial(search_triples, 256, 16384), 32768, 1024, "deep")
+    if kind.bits >= 2 and is_power_of_two(kind.size):
+        yield Search(search_residues, RESIDUE_WORDS, 1024)
