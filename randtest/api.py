@@ -10,7 +10,7 @@ from randtest.options import Options
 from randtest.pump import pump
 from randtest.report.text import describe
 from randtest.result import Result
-from randtest.sources import open_object
+from randtest.sources import is_endless, open_object
 from randtest.units import MIB
 
 ENDLESS_DEFAULT_BYTES = 16 * MIB
@@ -19,18 +19,24 @@ ENDLESS_DEFAULT_BYTES = 16 * MIB
 def check(source: object, nbytes: int | str | None = None, **options: Any) -> Result:
     """Test `source`. Options are those of `randtest test`, as values or as text.
 
-    A generator with neither `nbytes` nor `time` is tested on 16 MiB. A bad option raises
-    InputError; input that allows no verdict gives a result whose verdict is "error".
+    A generator, function or device with neither `nbytes` nor `time` is tested on 16 MiB.
+    A bad option raises InputError; input that allows no verdict gives the verdict "error".
     """
     parsed = Options.parse(nbytes=nbytes, **options)
+    capped = parsed.nbytes is None and parsed.time is None and is_endless(source)
+    if capped:
+        parsed = replace(parsed, nbytes=ENDLESS_DEFAULT_BYTES)
     try:
         opened = open_object(source, parsed)
     except InputError as error:
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else "stream"
         return Monitor(parsed, name=name).close(error=str(error))
-    if opened.endless and parsed.nbytes is None and parsed.time is None:
-        parsed = replace(parsed, nbytes=ENDLESS_DEFAULT_BYTES)
-    return pump(opened, Monitor(parsed, name=opened.name))
+    try:
+        monitor = Monitor(parsed, name=opened.name)
+    except InputError:
+        opened.close()
+        raise
+    return pump(opened, monitor, may_end_early=capped)
 
 
 def assert_random(source: object, nbytes: int | str | None = None, **options: Any) -> Result:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from uuid import UUID
 
 import numpy as np
 
@@ -22,8 +23,8 @@ def as_block(data: object) -> Block:
             return data if data.format == "B" and _is_flat(data) else as_block(np.asarray(data))
         if all(isinstance(item, bytes) for item in data):
             return memoryview(b"".join(data))
-        if all(isinstance(item, str) for item in data):
-            return as_block("".join(item if item[-1:] == "\n" else item + "\n" for item in data))
+        if all(isinstance(item, str | UUID) for item in data):
+            return as_block("".join(str(item).removesuffix("\n") + "\n" for item in data))
         if all(isinstance(item, Integral) for item in data):
             return _integers(data)
     try:

@@ -23,8 +23,12 @@ def pump(
     monitor: Monitor,
     stopped: Callable[[], bool] = lambda: False,
     tee: BinaryIO | None = None,
+    may_end_early: bool = False,
 ) -> Result:
-    """Closes both. `stopped` is asked at least every POLL_SECONDS, also during a silence."""
+    """Closes both. `stopped` is asked at least every POLL_SECONDS, also during a silence.
+
+    `may_end_early` makes -n an upper limit and not a demand.
+    """
     copy = Tee(tee, stopped) if tee else None
 
     def take(block: Block) -> None:
@@ -36,7 +40,7 @@ def pump(
 
     with monitor:
         try:
-            cut, error = _move(source, monitor, stopped, take)
+            cut, error = _move(source, monitor, stopped, take, may_end_early)
         except InputError as fault:
             cut, error = True, str(fault)
         finally:
@@ -49,7 +53,11 @@ def pump(
 
 
 def _move(
-    source: Source, monitor: Monitor, stopped: Callable[[], bool], take: Callable[[Block], None]
+    source: Source,
+    monitor: Monitor,
+    stopped: Callable[[], bool],
+    take: Callable[[Block], None],
+    may_end_early: bool,
 ) -> tuple[bool, str | None]:
     """Returns whether the input was cut off, and why it must not pass."""
     wanted, moved = monitor.options.nbytes, 0
@@ -64,7 +72,7 @@ def _move(
         if block is None:
             continue
         if not len(block):
-            if wanted and moved:
+            if wanted and moved and not may_end_early:
                 return False, f"the input ended after {moved:,} bytes, but -n asks for {wanted:,}"
             return False, None
         moved += block.nbytes

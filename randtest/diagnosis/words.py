@@ -35,7 +35,10 @@ def constant_bits(setup: Setup, samples: Array) -> Clue | None:
         if words.size >= FEWEST_WORDS:
             width = 8 * words.itemsize if law.fills_words else law.bits
             varying = int(np.bitwise_or.reduce(words) ^ np.bitwise_and.reduce(words))
-            found.append((words, width, ~varying % (1 << width)))
+            # Halves that are alike are narrower words, whose bits alternate as an LCG's do.
+            alike = varying >> width // 2 == varying % (1 << width // 2)
+            constant = 0 if alike and words.itemsize > samples.itemsize else ~varying % (1 << width)
+            found.append((words, width, constant))
     # The narrowest word that shows the largest share of constant bits.
     words, width, constant = max(
         found, key=lambda item: item[2].bit_count() / item[1], default=(samples, 1, 0)

@@ -192,7 +192,8 @@ def _separators(format: str, text: str, alphabet: str | None) -> str:
     """A comma in an odd line is a damaged value, and not two values."""
     rows = text.count("\n") + 1
     marks = [mark for mark in ",;|" + ":-" * (format == "hex") if 2 * text.count(mark) >= rows]
-    brackets = "[]" if alphabet and "[" in text[:1] else "" if alphabet else "[](){}"
+    # A list in a program's source may end in a semicolon.
+    brackets = "[](){};" if text.lstrip()[:1] in "[({" else "" if alphabet else "[](){}"
     separators = WHITESPACE + "\"'" + brackets + "".join(marks)
     return "".join(mark for mark in separators if mark not in (alphabet or ""))
 

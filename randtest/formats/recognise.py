@@ -71,12 +71,18 @@ def header_length(format: str, lines: list[Line], alphabet: str | None) -> int:
     characters = alphabet or CHARACTERS[format]
     # Words are valid base64 and often valid tokens, so there only their shape gives them away.
     wordlike = format in ("base64", "tokens")
-    shapes = {_shape(text) for text in ending([line.text for line in lines[1:]])}
+    punctuated = fields_in(characters) != [characters]
+    split = (lambda text: [text]) if punctuated else fields_in
+
+    def shape(text: str) -> tuple[int, ...]:
+        return tuple(map(len, split(text)))
+
+    shapes = set(map(shape, ending([line.text for line in lines[1:]])))
     if format == "base64":
         characters += "-_"
 
     def is_header(text: str) -> bool:
-        fields = fields_in(text)
+        fields = split(text)
         joined = "".join(fields)
         if len(text) > MOST_HEADER_CHARACTERS:
             return False
@@ -87,7 +93,7 @@ def header_length(format: str, lines: list[Line], alphabet: str | None) -> int:
         if 5 * sum(char in characters for char in joined) <= 4 * len(joined):
             return True
         words = sum(bool(_WORD.fullmatch(field)) for field in fields)
-        return wordlike and _shape(text) not in shapes and 2 * words >= len(fields)
+        return wordlike and shape(text) not in shapes and 2 * words >= len(fields)
 
     leading = lines[: min(MOST_HEADER_LINES, len(lines) - 1)]
     return next((n for n, line in enumerate(leading) if not is_header(line.text)), len(leading))
@@ -109,7 +115,3 @@ def is_base64(window: Window, text: str) -> bool:
 
 def _is_value(format: str, field: str) -> bool:
     return bool(re.fullmatch(FIELDS[format], field, re.IGNORECASE))
-
-
-def _shape(text: str) -> tuple[int, ...]:
-    return tuple(map(len, fields_in(text)))

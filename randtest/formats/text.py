@@ -105,9 +105,11 @@ class Text(Stage):
                 self._notes.append(untested(spare, "byte"))
         promised = self._layout.count
         if promised and self._count < promised and not cut:
-            reason = f"the file is truncated after {self._count:,} of its {promised:,} values"
-            self._unread = replace(self._unread, line=self._unread.line - 1)
-            yield from self._fail(0, reason)
+            yield from filter(None, [self._newest])
+            raise InputError(
+                f"the file is truncated at byte {end:,}, "
+                f"after {self._count:,} of its {promised:,} values"
+            )
         last = self._layout.parser.finish(self._notes)
         yield from self._pass_on(self._unread.piece(last, np.zeros(last.size, np.int64)), end)
         if self._newest:

@@ -26,7 +26,6 @@ class File(Source):
                 raise InputError("is a directory: name the files in it")
             if stat.S_ISREG(status.st_mode) and status.st_size:
                 self.size = status.st_size - os.lseek(descriptor, 0, os.SEEK_CUR)
-            self.endless = stat.S_ISCHR(status.st_mode)
             if _is_keyboard(descriptor):
                 if options.format == "auto" and not (options.range or options.alphabet):
                     raise InputError("is a terminal: name a file, pipe data in, or see --help")

@@ -7,9 +7,12 @@ import random
 import select
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from numbers import Number
+from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -23,8 +26,11 @@ from randtest.units import MIB
 FIRST_COUNT = 256
 MOST_BYTES = 2 * MIB
 MOST_ITEMS = 1 << 14  # of those that come one at a time
+LONGEST_LINE = 1024
 END = memoryview(b"")
 
+Single = Number | np.bool_ | str | UUID
+Generator = np.random.Generator | np.random.BitGenerator | np.random.RandomState | random.Random
 Draw = Callable[[int], object]  # about so many bytes or numbers; nothing at the end
 
 
@@ -34,8 +40,8 @@ class Drawn(Source):
     The counts do not depend on the clock, because some generators' streams depend on them.
     """
 
-    def __init__(self, name: str, draw: Draw, options: Options, endless: bool = False) -> None:
-        self.name, self.endless, self._draw = name, endless, draw
+    def __init__(self, name: str, draw: Draw, options: Options) -> None:
+        self.name, self._draw = name, draw
         self._left = options.nbytes or 1 << 63
         self._drawn = 0
         self._item_bytes = 1
@@ -73,6 +79,14 @@ class OpenFile(Drawn):
             raise InputError(error.strerror or f"cannot be read: {error}") from None
 
 
+def is_endless(source: object) -> bool:
+    """Whether only a limit is likely to end it."""
+    if isinstance(source, str | os.PathLike):
+        with suppress(OSError):
+            return Path(source).is_char_device()
+    return isinstance(source, Generator) or callable(source)
+
+
 def open_object(source: Any, options: Options) -> Source:
     """Anything that `randtest.check` accepts."""
     if isinstance(source, str | os.PathLike):
@@ -89,14 +103,14 @@ def open_object(source: Any, options: Options) -> Source:
         source = np.random.Generator(source)
     if isinstance(source, np.random.Generator):
         name = type(source.bit_generator).__name__
-        return Drawn(name, _numpy_draw(source, options), options, endless=True)
+        return Drawn(name, _numpy_draw(source, options), options)
     if isinstance(source, np.random.RandomState):
-        return Drawn(name, _legacy_draw(source, options), options, endless=True)
+        return Drawn(name, _legacy_draw(source, options), options)
     if isinstance(source, random.Random):
-        return Drawn(name, _python_draw(source, options), options, endless=True)
+        return Drawn(name, _python_draw(source, options), options)
     if callable(source):
         name = getattr(source, "__name__", name)
-        return Drawn(name, _function_draw(source), options, endless=True)
+        return Drawn(name, _function_draw(source), options)
     if isinstance(source, Iterable):
         return Drawn(name, _slices(_blocks(iter(source))), options)
     raise InputError(f"{name} is no source: give bytes, a path, a file, an array or a generator")
@@ -138,7 +152,7 @@ def _function_draw(function: Callable[..., object]) -> Draw:
     try:
         inspect.signature(function).bind(1)
     except TypeError:
-        return _slices(_blocks(function() for _ in iter(int, 1)))
+        return partial(_call_repeatedly, function)
     except ValueError:  # a built-in that does not state its signature
         pass
 
@@ -154,10 +168,17 @@ def _function_draw(function: Callable[..., object]) -> Draw:
     return draw
 
 
+def _call_repeatedly(function: Callable[[], object], count: int) -> object:
+    first = function()
+    if not isinstance(first, Single) or (isinstance(first, str) and len(first) > LONGEST_LINE):
+        return first
+    return [first, *(function() for _ in range(min(count, MOST_ITEMS) - 1))]
+
+
 def _blocks(items: Iterator[object]) -> Iterator[Block]:
     """Single numbers and lines of text are gathered; bytes and arrays are blocks already."""
     for first in items:
-        if isinstance(first, Number | np.bool_ | str):
+        if isinstance(first, Single):
             items, count = chain([first], items), FIRST_COUNT
             while gathered := list(islice(items, count)):
                 yield as_block(gathered)

@@ -10,7 +10,6 @@ class Source(ABC):
 
     name: str
     size: int | None = None  # bytes, when known
-    endless: bool = False  # a generator: only a limit ends it
 
     @abstractmethod
     def read(self, timeout: float) -> Block | None:
