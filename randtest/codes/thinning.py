@@ -5,24 +5,31 @@ from randtest.chunks import Setup
 _EFFORT_FACTOR = {"quick": 1 / 16, "default": 1.0, "deep": 16.0}
 
 
-class Thinning:
-    """All of the first stretch, then a share that falls as 1/position, down to a floor.
+def effort_factor(setup: Setup) -> float:
+    return _EFFORT_FACTOR[setup.options.effort]
 
-    The floor keeps a late fault visible. Work is handed out in pieces of at least `piece` items.
+
+class Thinning:
+    """All of the first stretch, then a share that falls as position^-falloff, down to a floor.
+
+    The floor keeps a late fault visible. Work is handed out in pieces of at least `piece` items,
+    so that its fixed costs thin out too.
     """
 
-    def __init__(self, setup: Setup, stretch: int, floor: float = 0.0, piece: int = 1) -> None:
-        factor = _EFFORT_FACTOR[setup.options.effort]
-        self._stretch = stretch * factor
-        self._floor = floor * factor
+    def __init__(
+        self, setup: Setup, stretch: int, floor: float = 0.0, piece: int = 1 << 18, falloff: int = 1
+    ) -> None:
+        self._stretch = stretch * effort_factor(setup)
+        self._floor = floor * effort_factor(setup)
         self._piece = piece
+        self._falloff = falloff
         self._position = 0
         self._credit = 0.0
 
     def take(self, available: int, winning: bool = False) -> int:
         """How many of the next `available` items to look at, decided before they are seen."""
         self._position += available
-        share = max(self._stretch / max(1, self._position), self._floor)
+        share = max((self._stretch / max(1, self._position)) ** self._falloff, self._floor)
         if winning or share >= 1:
             return available
         self._credit += share * available

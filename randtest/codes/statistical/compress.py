@@ -1,6 +1,6 @@
 """General-purpose compressors.
 
-Predicts: whatever the compressor does; each piece of the stream is compressed on its own.
+Predicts: whatever the compressor does; given the stream's start at each doubling, and later pieces.
 Fair because: complete frames of n-byte inputs decode uniquely and none is a prefix of another, so
 by Kraft's inequality 2^(8n - frame bits) has mean at most 1. Only a format's magic number, the same
 for every input, goes uncounted.
@@ -15,13 +15,13 @@ from dataclasses import dataclass
 
 import brotli
 import lz4.frame
-import numpy as np
 import zstandard
 
-from randtest.chunks import Chunk, Setup
+from randtest.chunks import HISTORY_BYTES, Chunk, Setup
 from randtest.codes.protocol import Bettor, Clue
-from randtest.codes.thinning import Thinning
-from randtest.evidence.capital import Restarts
+from randtest.codes.thinning import Thinning, effort_factor
+from randtest.evidence.capital import Purse, Restarts, log2_mean, log2_sum
+from randtest.samples import Array
 from randtest.units import KIB, MIB, format_size
 
 
@@ -30,7 +30,8 @@ class Compressor:
     name: str
     compress: Callable[[memoryview], bytes]
     magic: bytes
-    stretch: int  # bytes that it sees whole, before thinning
+    opening: int  # the longest start of the stream that it sees in one piece
+    stretch: int  # bytes that it sees chunk by chunk, before thinning
     floor: float  # the share that it sees for ever
 
     def bits_saved(self, data: memoryview) -> int:
@@ -40,7 +41,9 @@ class Compressor:
         return 8 * (len(data) - len(frame) + len(self.magic))
 
     def build(self, setup: Setup) -> list[Bettor]:
-        return [CompressorBet(self, Thinning(setup, self.stretch, self.floor, piece=32 * KIB))]
+        opening = min(HISTORY_BYTES, int(self.opening * effort_factor(setup)))
+        thinning = Thinning(setup, self.stretch, self.floor, piece=32 * KIB)
+        return [Openings(self, opening), Pieces(self, thinning)]
 
 
 def _zstd(level: int) -> Callable[[memoryview], bytes]:
@@ -64,40 +67,31 @@ def _xz(data: memoryview) -> bytes:
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _LZ4_MAGIC = b"\x04\x22\x4d\x18"
 FAST = (
-    Compressor("zstd", _zstd(3), _ZSTD_MAGIC, 64 * MIB, 2**-3),
-    Compressor("lz4", _lz4(0), _LZ4_MAGIC, 16 * MIB, 2**-5),
-    Compressor("brotli", _brotli(1), b"", 8 * MIB, 2**-6),
+    Compressor("zstd", _zstd(3), _ZSTD_MAGIC, 2 * MIB, 32 * MIB, 2**-4),
+    Compressor("lz4", _lz4(0), _LZ4_MAGIC, 2 * MIB, 8 * MIB, 2**-6),
+    Compressor("brotli", _brotli(1), b"", 2 * MIB, 4 * MIB, 2**-7),
 )
 SLOW = (
-    Compressor("zstd-19", _zstd(19), _ZSTD_MAGIC, 128 * KIB, 2**-13),
-    Compressor("lz4-hc", _lz4(9), _LZ4_MAGIC, 128 * KIB, 2**-13),
-    Compressor("brotli-9", _brotli(9), b"", 128 * KIB, 2**-13),
-    Compressor("zlib", lambda data: zlib.compress(data, wbits=-15), b"", 256 * KIB, 2**-12),
-    Compressor("bzip2", bz2.compress, b"BZh9", 128 * KIB, 2**-14),
-    Compressor("xz", _xz, b"\xfd7zXZ\x00", 64 * KIB, 2**-14),
+    Compressor("zstd-19", _zstd(19), _ZSTD_MAGIC, 128 * KIB, 16 * KIB, 2**-14),
+    Compressor("lz4-hc", _lz4(9), _LZ4_MAGIC, 128 * KIB, 16 * KIB, 2**-14),
+    Compressor("brotli-9", _brotli(9), b"", 128 * KIB, 16 * KIB, 2**-14),
+    Compressor(
+        "zlib", lambda data: zlib.compress(data, wbits=-15), b"", 128 * KIB, 32 * KIB, 2**-13
+    ),
+    Compressor("bzip2", bz2.compress, b"BZh9", 64 * KIB, 16 * KIB, 2**-15),
+    Compressor("xz", _xz, b"\xfd7zXZ\x00", 64 * KIB, 16 * KIB, 2**-15),
 )
 
 
 class CompressorBet(Bettor):
-    """Stakes half of its capital on each piece, since a random piece loses almost all the stake."""
-
-    def __init__(self, compressor: Compressor, thinning: Thinning) -> None:
+    def __init__(self, compressor: Compressor) -> None:
         self._compressor = compressor
-        self._thinning = thinning
-        self._restarts = Restarts()
-        self._winning = False
         self._best = (0, 0, 0)  # bits saved, offset, length
 
-    def update(self, chunk: Chunk) -> None:
-        data = chunk.bytes.new
-        if length := self._thinning.take(data.size, self._winning):
-            saved = self._compressor.bits_saved(data[:length].data)
-            self._restarts.step(np.logaddexp2(saved, 0) - 1)
-            self._winning = saved > 0
-            self._best = max(self._best, (saved, chunk.bytes.start, length))
-
-    def log2_capital(self) -> float:
-        return self._restarts.log2_capital
+    def _compress(self, data: Array, offset: int) -> int:
+        saved = self._compressor.bits_saved(data.data)
+        self._best = max(self._best, (saved, offset, data.size))
+        return saved
 
     def clue(self) -> Clue:
         saved, offset, length = self._best
@@ -106,3 +100,46 @@ class CompressorBet(Bettor):
             f"by {saved / 8 / max(1, length):.2%}.",
             {"offset": offset, "length": length, "bytes_saved": saved // 8},
         )
+
+
+class Openings(CompressorBet):
+    """Each opening has its own stake, which counts as 0 until that opening is complete."""
+
+    def __init__(self, compressor: Compressor, longest: int) -> None:
+        super().__init__(compressor)
+        self._longest = longest
+        self._next = 1
+        self._purse = Purse(stakes_paid=1)  # the first stake stays cash
+        self._log2_capital = -1.0
+
+    def update(self, chunk: Chunk) -> None:
+        data = chunk.bytes
+        if data.new.size and data.stop <= self._longest and (data.stop >= self._next or chunk.last):
+            self._next = 2 * data.stop
+            won = self._purse.draw() + self._compress(data.values, 0)
+            self._log2_capital = log2_sum([self._log2_capital, won])
+
+    def log2_capital(self) -> float:
+        return self._log2_capital
+
+
+class Pieces(CompressorBet):
+    """Stakes half of its capital on each piece, since a random piece loses almost all the stake."""
+
+    def __init__(self, compressor: Compressor, thinning: Thinning, shortest: int = 4 * KIB) -> None:
+        super().__init__(compressor)
+        self._thinning = thinning
+        self._shortest = shortest
+        self._restarts = Restarts()
+        self._winning = False
+
+    def update(self, chunk: Chunk) -> None:
+        data = chunk.bytes.new
+        length = self._thinning.take(data.size, self._winning)
+        if length >= self._shortest:
+            saved = self._compress(data[:length], chunk.bytes.start)
+            self._restarts.step(log2_mean([saved, 0]))
+            self._winning = saved > 0
+
+    def log2_capital(self) -> float:
+        return self._restarts.log2_capital

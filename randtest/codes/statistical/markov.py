@@ -11,10 +11,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from randtest.chunks import BYTES, Chunk, Setup
+from randtest.chunks import BYTES, Chunk, Setup, WordKind
 from randtest.codes.protocol import Bettor, Clue, Counter
 from randtest.codes.statistical.chains import Chain, best_clue, log2_mixture, of_orders
-from randtest.codes.statistical.views import Field, View, wide_kinds
+from randtest.codes.statistical.views import WORDS_16, Field, View, wide_kinds
+from randtest.codes.statistical.windows import tally_into
 from randtest.codes.thinning import Thinning
 from randtest.jit import kernel
 from randtest.samples import Array
@@ -70,14 +71,22 @@ class Markov(ChainCounter):
         return self._windows
 
     def chains(self, tally: Array) -> Iterator[Chain]:
-        view = self.view
-        yield from of_orders(
-            tally, 1 << view.bits, self._orders, view.name, view.name_of, view.probabilities
-        )
-        if view == Field(BYTES) and tally.size == 1 << 16:
-            mirrored = tally.reshape(256, 256)[_REVERSED_BITS][:, _REVERSED_BITS]
-            yield from of_orders(_nine_bit_windows(tally), 2, BIT_ORDERS, HIGH_FIRST)
-            yield from of_orders(_nine_bit_windows(mirrored), 2, BIT_ORDERS, LOW_FIRST)
+        view, slots = self.view, 1 << self.view.bits
+        law = view.probabilities
+        cells = slots if law is None else law.size
+        length = max(self._orders) + 1
+        windows = tally.reshape((slots,) * length)[(slice(cells),) * length]
+        return of_orders(windows, cells, self._orders, view.name, view.name_of, law)
+
+
+class BytesAndBits(Markov):
+    """Pairs of bytes also hold the chains of single bits, in both bit orders."""
+
+    def chains(self, tally: Array) -> Iterator[Chain]:
+        yield from super().chains(tally)
+        mirrored = tally.reshape(256, 256)[_REVERSED_BITS].take(_REVERSED_BITS, axis=1)
+        yield from of_orders(_nine_bit_windows(tally), 2, BIT_ORDERS, HIGH_FIRST)
+        yield from of_orders(_nine_bit_windows(mirrored), 2, BIT_ORDERS, LOW_FIRST)
 
 
 def _nine_bit_windows(byte_pairs: Array) -> Array:
@@ -90,8 +99,35 @@ def _nine_bit_windows(byte_pairs: Array) -> Array:
     return windows
 
 
+class WordValues(ChainCounter):
+    """Whole words and their halves: half the work of overlapping pairs, so it sees further."""
+
+    costly = True
+
+    def __init__(self, kind: WordKind, thinning: Thinning) -> None:
+        self._kind = kind
+        self._thinning = thinning
+        self.label = f"{kind.name} values"
+        self._counts = np.zeros(kind.size, np.int64)
+
+    def update(self, chunk: Chunk) -> None:
+        words = chunk.words(self._kind).new
+        tally_into(self._counts, words[: self._thinning.take(words.size)])
+
+    def tally(self) -> Array:
+        return self._counts
+
+    def chains(self, tally: Array) -> Iterator[Chain]:
+        halves = tally.reshape(-1, 1 << self._kind.bits // 2)
+        yield Chain(self._kind.name, 0, tally[None])
+        yield Chain("byte", 0, (halves.sum(axis=0) + halves.sum(axis=1))[None], Field().name_of)
+
+
 def build_bytes(setup: Setup) -> list[Bettor]:
-    return [Markov(Field(BYTES), Thinning(setup, 256 * MIB, floor=1 / 16))]
+    return [
+        BytesAndBits(Field(), Thinning(setup, 32 * MIB, floor=1 / 128)),
+        WordValues(WORDS_16, Thinning(setup, 256 * MIB, floor=1 / 8)),
+    ]
 
 
 def build_words(setup: Setup) -> list[Bettor]:

@@ -9,11 +9,19 @@ import numpy as np
 from randtest.chunks import BYTES, Chunk, Setup, WordKind
 from randtest.samples import Array
 
+WORDS_16, WORDS_32, WORDS_64 = (WordKind(bits, 1 << bits) for bits in (16, 32, 64))
 
+
+@dataclass(frozen=True)
 class View(ABC):
     """Under the null its symbols are independent of each other and of all earlier chunks."""
 
-    bits: int  # symbols are in range(2^bits)
+    kind: WordKind
+
+    @property
+    @abstractmethod
+    def bits(self) -> int:
+        """Symbols are in range(2^bits)."""
 
     @property
     @abstractmethod
@@ -21,16 +29,15 @@ class View(ABC):
         """One symbol, in words."""
 
     @abstractmethod
-    def available(self, chunk: Chunk) -> int:
-        """How many symbols the chunk's new data holds."""
-
-    @abstractmethod
     def symbols(self, chunk: Chunk, count: int) -> Array:
-        """The first `count` of them, as a contiguous array of uint8."""
+        """The first `count` symbols of the chunk's new data, as a contiguous array of uint8."""
+
+    def available(self, chunk: Chunk) -> int:
+        return chunk.words(self.kind).new.size
 
     @property
     def probabilities(self) -> Array | None:
-        """None if the symbols are equally likely."""
+        """None if all 2^bits symbols are equally likely."""
         return None
 
     def name_of(self, symbol: int) -> str:
@@ -45,24 +52,25 @@ class Field(View):
 
     kind: WordKind = BYTES
     end: Literal["low", "top"] = "low"
-    bits: int = 8
+    width: int = 8
+
+    @property
+    def bits(self) -> int:
+        return self.width
 
     @property
     def name(self) -> str:
-        if self.bits == self.kind.bits:
+        if self.width == self.kind.bits:
             return self.kind.name
-        part = "bit" if self.bits == 1 else "byte" if self.bits == 8 else f"{self.bits} bits"
+        part = {1: "bit", 8: "byte"}.get(self.width, f"{self.width}-bit field")
         return f"{self.end} {part} of each {self.kind.name}"
-
-    def available(self, chunk: Chunk) -> int:
-        return chunk.words(self.kind).new.size
 
     def symbols(self, chunk: Chunk, count: int) -> Array:
         words = chunk.words(self.kind).new[:count]
         if self.end == "top":
-            words = words >> (self.kind.bits - self.bits)
+            words = words >> (self.kind.bits - self.width)
         low_bytes: Array = words.astype(np.uint8, copy=False)
-        return low_bytes if self.bits == 8 else low_bytes & ((1 << self.bits) - 1)
+        return low_bytes if self.width == 8 else low_bytes & ((1 << self.width) - 1)
 
 
 def wide_kinds(setup: Setup) -> list[WordKind]:

@@ -1,0 +1,128 @@
+"""The recency of 16-bit words, as in Ryabko's book stack.
+
+Predicts: that words last seen a certain number of steps ago are more or less likely to come next.
+Fair because: whatever its age, each word comes next with chance 1/65,536. So the recurrences at an
+age are bet against the time that words have spent at that age, gaps still open included.
+Catches: shuffling tables, lagged generators and states that wander in a small region.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from randtest.chunks import Chunk, Setup
+from randtest.codes.protocol import Bettor, Clue, Counter
+from randtest.codes.statistical.views import WORDS_16, Field, wide_kinds
+from randtest.codes.statistical.windows import Windows
+from randtest.codes.thinning import Thinning
+from randtest.evidence.capital import log2_mean
+from randtest.evidence.rates import log2_all_rates_off, log2_one_rate_off, oddest_bin
+from randtest.jit import kernel
+from randtest.samples import Array
+from randtest.units import MIB
+
+NEVER = -(1 << 62)
+
+
+@kernel
+def _count_gaps(words: Array, now: int, last_seen: Array, gaps: Array) -> None:
+    longest = np.uint64(gaps.size - 1)
+    for word in words:
+        gaps[min(np.uint64(now - last_seen[word]), longest)] += 1
+        last_seen[word] = now
+        now += 1
+
+
+class Gap(Counter):
+    costly = True
+
+    def __init__(
+        self, name: str, bits: int, words: Callable[[Chunk], Array], ages: int = 1 << 18
+    ) -> None:
+        self.label = name
+        self._words = words
+        self._last_seen = np.full(1 << bits, NEVER, np.int64)
+        self._gaps = np.zeros(ages + 2, np.int64)  # the last cell: longer, or a first sighting
+        self._now = 0
+        doublings = np.unique(np.geomspace(1, ages + 1, 2 * ages.bit_length())[:-1].astype(int)) - 1
+        # Each ends with the edge of its last bin.
+        self._binnings = [
+            np.arange(min(ages, 1 << 14) + 1),
+            np.arange(0, ages + 1, max(1, ages >> 10)),
+            np.arange(0, ages + 1, max(1, ages >> 4)),
+            np.append(doublings, ages),
+        ]
+
+    def update(self, chunk: Chunk) -> None:
+        words = self._words(chunk)
+        _count_gaps(words, self._now, self._last_seen, self._gaps)
+        self._now += words.size
+
+    def tally(self) -> Array:
+        """Recurrences, and steps at risk, for the bins of each binning in turn."""
+        ages = self._gaps.size - 2
+        open_gaps = self._now - 1 - self._last_seen[self._last_seen != NEVER]
+        ended = self._gaps + np.bincount(np.minimum(open_gaps, ages + 1), minlength=ages + 2)
+        ended[-1] -= open_gaps.size  # a first sighting was never at risk
+        at_risk = ended[::-1].cumsum()[::-1]
+        return np.array(
+            [
+                np.concatenate(
+                    [np.add.reduceat(by_age[1:][: b[-1]], b[:-1]) for b in self._binnings]
+                )
+                for by_age in (self._gaps, at_risk)
+            ]
+        )
+
+    def score(self, tally: Array) -> float:
+        return log2_mean([_scores(events, expected) for _, events, expected in self._bins(tally)])
+
+    def explain(self, tally: Array) -> Clue:
+        edges, events, expected = max(self._bins(tally), key=lambda bins: max(_scores(*bins[1:])))
+        odd = oddest_bin(events, expected)
+        shortest, longest = int(edges[odd]) + 1, int(edges[odd + 1])
+        gap = f"{shortest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
+        return Clue(
+            f"The {self.label} recur at uneven gaps: after {gap} steps {events[odd]:,} times, "
+            f"where chance gives {expected[odd]:,.1f}.",
+            {
+                "symbol": self.label,
+                "gaps": [shortest, longest],
+                "count": int(events[odd]),
+                "expected": float(expected[odd]),
+            },
+        )
+
+    def _bins(self, tally: Array) -> Iterator[tuple[Array, Array, Array]]:
+        start = 0
+        for edges in self._binnings:
+            events, at_risk = tally[:, start : (start := start + edges.size - 1)]
+            yield edges, events, at_risk / self._last_seen.size
+
+
+def _scores(events: Array, expected: Array) -> tuple[float, float]:
+    return log2_all_rates_off(events, expected), log2_one_rate_off(events, expected)
+
+
+def _plain_words(thinning: Thinning, chunk: Chunk) -> Array:
+    words = chunk.words(WORDS_16).new
+    return words[: thinning.take(words.size)]
+
+
+def _packed_words(field: Field, thinning: Thinning, chunk: Chunk) -> Array:
+    if not (count := thinning.take(field.available(chunk))):
+        return np.empty(0, np.uint16)
+    length = 16 // field.bits
+    return Windows(field, length, stride=length).of(chunk, count).astype(np.uint16)
+
+
+def build(setup: Setup) -> list[Bettor]:
+    thinning = Thinning(setup, 32 * MIB, floor=1 / 64, piece=2 * MIB)
+    bettors: list[Bettor] = [Gap("16-bit words", 16, partial(_plain_words, thinning))]
+    for kind in wide_kinds(setup):
+        for bits in (1, 4, 8) if setup.options.effort == "deep" else (4,):
+            field = Field(kind, "low", bits)
+            words = partial(_packed_words, field, Thinning(setup, 8 * MIB, floor=1 / 256))
+            bettors.append(Gap(f"16-bit words made of the {field.name}", 16, words))
+    return bettors

@@ -1,0 +1,113 @@
+"""Autocorrelation of bits.
+
+Predicts: that each bit equals, or differs from, the bit a fixed distance before it. Distances up to
+65,536 bits are scanned on the past, in both bit orders, and those that stand out are bet on.
+Fair because: under the null the later bit of each pair is a fair coin.
+Catches: echoes, crosstalk, noisy feedback registers and Ryabko's two-faced processes.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from randtest.chunks import Chunk, Setup, WordKind
+from randtest.codes.learner import Learner, Rule
+from randtest.codes.protocol import Bettor, Clue
+from randtest.codes.statistical.views import WORDS_64
+from randtest.codes.thinning import Thinning
+from randtest.jit import kernel, popcount
+from randtest.samples import Array
+
+# Bands of lags, and the words that each sees before it thins.
+BANDS = {range(1, 129): 1 << 19, range(129, 2049): 1 << 14, range(2049, 65537): 1 << 9}
+
+
+@kernel
+def _compare(words: Array, bits: int, first_lag: int, counts: Array) -> None:
+    """Add [equal pairs, pairs] for each lag; within a word, bits run from the lowest."""
+    mask = ~np.uint64(0) >> np.uint64(64 - bits)
+    for index in range(counts.shape[0]):
+        skip, shift = divmod(first_lag + index, bits)
+        later, upper = words[skip + 1 :], words[1:]
+        up, down = np.uint64(shift), np.uint64(bits - 1 - shift)
+        unequal = 0
+        for at in range(later.size):
+            earlier = upper[at] << up | words[at] >> down >> np.uint64(1)
+            unequal += popcount((later[at] ^ earlier) & mask)
+        counts[index, 0] += later.size * bits - unequal
+        counts[index, 1] += later.size * bits
+
+
+@dataclass(frozen=True)
+class BitStream:
+    high_first: bool
+    kind: WordKind = WORDS_64
+
+    def compare(self, chunk: Chunk, lags: range, counts: Array, words: int | None = None) -> None:
+        """Only pairs that lie wholly in the chunk's first `words` words."""
+        values = chunk.words(self.kind).new[:words].astype(np.uint64, copy=False)
+        if self.high_first:  # which is low bit first, read backwards: the pairs are the same
+            values = values[::-1].copy().byteswap(inplace=True)
+        _compare(values, self.kind.bits, lags.start, counts)
+
+
+@dataclass
+class LagRule(Rule):
+    stream: BitStream
+    lag: int
+    equal: bool
+    patience: int
+    chance = 0.5
+
+    def test(self, chunk: Chunk) -> tuple[int, int]:
+        counts = np.zeros((1, 2), np.int64)
+        self.stream.compare(chunk, range(self.lag, self.lag + 1), counts)
+        equal, pairs = counts[0].tolist()
+        return equal if self.equal else pairs - equal, pairs
+
+    def clue(self, hits: int, trials: int) -> Clue:
+        first = "high" if self.stream.high_first else "low"
+        share = hits / trials if self.equal else 1 - hits / trials
+        return Clue(
+            f"Bits are correlated at lag {self.lag:,} ({first} bit of each byte first): "
+            f"{share:.3%} of {trials:,} pairs are equal, not half.",
+            {"lag": self.lag, "bit_order": first, "share": share},
+        )
+
+
+class Lag(Learner):
+    def __init__(self, stream: BitStream, lags: range, thinning: Thinning) -> None:
+        super().__init__()
+        self._stream = stream
+        self._lags = lags
+        self._thinning = thinning
+        self._counts = np.zeros((len(lags), 2), np.int64)
+        self._luck = math.sqrt(2 * math.log(len(lags))) + 1
+
+    def search(self, chunk: Chunk) -> Iterator[Rule]:
+        available = chunk.words(self._stream.kind).new.size
+        if self.winning or available * self._stream.kind.bits <= self._lags.start:
+            return
+        if not (words := self._thinning.take(available)):
+            return
+        self._stream.compare(chunk, self._lags, self._counts, words)
+        equal, pairs = self._counts.T
+        leans = (2 * equal - pairs) / np.sqrt(pairs + 1)
+        best = int(np.abs(leans).argmax())
+        if abs(leans[best]) > self._luck:
+            yield LagRule(self._stream, self._lags[best], bool(leans[best] > 0), 2 * pairs[best])
+            self._counts[best] = 0
+
+
+def build(setup: Setup) -> list[Bettor]:
+    return [
+        Lag(
+            BitStream(high_first),
+            lags,
+            Thinning(setup, words, words * 2.0**-28, piece=max(lags.stop // 32, 4096), falloff=2),
+        )
+        for high_first in (True, False)
+        for lags, words in BANDS.items()
+    ]

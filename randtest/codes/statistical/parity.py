@@ -1,0 +1,136 @@
+"""Biased xors of nearby bits.
+
+Predicts: the xor of some bits of a 24-bit window. A Walsh-Hadamard transform of the past windows'
+counts tries all 16 million choices of bits at once, and the few most lopsided are bet on.
+Fair because: each window's xor includes a bit that no earlier one of the same rule has used.
+Catches: small chaotic generators and weak mixers, whose carries leave linear approximations.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from randtest.chunks import Chunk, Setup
+from randtest.codes.learner import Learner, Rule
+from randtest.codes.protocol import Bettor, Clue
+from randtest.codes.statistical.views import Field, wide_kinds
+from randtest.codes.statistical.windows import Windows, tally_into
+from randtest.jit import kernel
+from randtest.samples import Array
+
+CANDIDATES = 3
+# The transform wraps at 16 bits: exact up to 11 standard deviations with this many windows.
+MOST_WINDOWS = 1 << 23
+
+
+@kernel
+def _transform_columns(table: Array) -> None:
+    """The Walsh-Hadamard transform down each column, along whole rows so that it vectorises."""
+    half = 1
+    while half < table.shape[0]:
+        for row in range(table.shape[0]):
+            if not row & half:
+                upper, lower = table[row], table[row + half]
+                for column in range(upper.size):
+                    above, below = upper[column], lower[column]
+                    upper[column], lower[column] = above + below, above - below
+        half *= 2
+
+
+def lopsided_masks(counts: Array, most: int) -> list[tuple[int, int]]:
+    """Masks with their even windows less their odd ones: the best of each of the best planes."""
+    side = 1 << (counts.size.bit_length() - 1) // 3
+    spectrum = counts.astype(np.int16).reshape(-1, side, side)
+    _transform_columns(spectrum.reshape(-1, side * side))
+    found = []
+    for top, plane in enumerate(spectrum):
+        _transform_columns(plane)
+        turned = plane.T.copy()
+        _transform_columns(turned)
+        if top == 0:
+            turned[0, 0] = 0
+        low, middle = divmod(int(np.abs(turned).argmax()), side)
+        found.append(((top * side + middle) * side + low, int(turned[low, middle])))
+    return sorted(found, key=lambda mask_and_sum: -abs(mask_and_sum[1]))[:most]
+
+
+@dataclass
+class ParityRule(Rule):
+    windows: Windows
+    mask: int
+    value: int
+    patience: int
+    chance = 0.5
+
+    def test(self, chunk: Chunk) -> tuple[int, int]:
+        windows = self.windows.of(chunk)
+        odd = int(np.count_nonzero(np.bitwise_count(windows & self.mask) & 1))
+        return odd if self.value else windows.size - odd, windows.size
+
+    def clue(self, hits: int, trials: int) -> Clue:
+        windows, bits = self.windows, self.windows.view.bits
+        masks = [self.mask >> bits * age & (1 << bits) - 1 for age in range(windows.length)][::-1]
+        where = f", from offset {windows.phase} modulo {windows.stride}" * (windows.stride > 1)
+        return Clue(
+            f"The xor of the bits under the masks {' '.join(f'{m:#x}' for m in masks)} in "
+            f"successive values of the {windows.view.name}{where} is {self.value} in "
+            f"{hits / trials:.3%} of {trials:,} cases, not half.",
+            {
+                "symbol": windows.view.name,
+                "masks": masks,
+                "stride": windows.stride,
+                "phase": windows.phase,
+                "value": self.value,
+                "share": hits / trials,
+            },
+        )
+
+
+class Parity(Learner):
+    def __init__(self, windows: Windows, searches: Sequence[int]) -> None:
+        """Search when the number of windows counted reaches each of `searches`."""
+        super().__init__()
+        self._windows = windows
+        self._searches = list(searches)
+        self._waiting: list[Array] = []  # small inputs never pay for the table
+        self._counts: Array | None = None
+        self._counted = 0
+
+    def search(self, chunk: Chunk) -> Iterator[Rule]:
+        if not self._searches or self.winning:
+            return
+        self._waiting.append(self._windows.of(chunk)[: self._searches[-1] - self._counted])
+        self._counted += self._waiting[-1].size
+        due = self._counted >= 0.98 * self._searches[0]  # chunk edges lose a few windows
+        if self._counts is None:
+            if not due:
+                return
+            self._counts = np.zeros(1 << self._windows.bits, np.uint8)
+        while self._waiting:
+            tally_into(self._counts, self._waiting.pop())
+        if due:
+            self._searches = [size for size in self._searches if 0.98 * size > self._counted]
+            yield from self._rules(self._counts)
+            if not self._searches:
+                self._counts = None
+
+    def _rules(self, counts: Array) -> Iterator[Rule]:
+        luck = math.sqrt(2 * math.log(counts.size) * self._counted)
+        for mask, lean in lopsided_masks(counts, CANDIDATES):
+            if mask and abs(lean) > 0.9 * luck:
+                yield ParityRule(self._windows, mask, int(lean < 0), patience=self._counted // 2)
+
+
+def build(setup: Setup) -> list[Bettor]:
+    deep = setup.options.effort == "deep"
+    sizes = [MOST_WINDOWS >> halvings for halvings in range(10, -1, -1 if deep else -2)]
+    bettors: list[Bettor] = [Parity(Windows(Field(), 3), sizes[1:])]
+    for phase in range(4 if deep else 2):
+        bettors.append(Parity(Windows(Field(), 3, 4, phase), sizes[3:]))
+    if deep:
+        for kind in wide_kinds(setup):
+            for field in (Field(kind, "low", 8), Field(kind, "low", 4), Field(kind, "top", 4)):
+                bettors.append(Parity(Windows(field, 24 // field.bits), sizes[4::2]))
+    return bettors

@@ -1,0 +1,88 @@
+"""Stuck runs and short periods.
+
+Predicts: that a 64-bit word equals one of the 8 before it.
+Fair because: under the null that has chance at most 8 / 2^64.
+Catches: dead hardware, zero-filled holes and short cycles, from a few dozen bytes, anywhere.
+"""
+
+import numpy as np
+
+from randtest.chunks import Chunk, Setup, WordKind, Words
+from randtest.codes.protocol import Bettor, Clue
+from randtest.codes.statistical.views import WORDS_64
+from randtest.evidence.capital import Restarts
+from randtest.evidence.hits import SHARES, log2_hit_gains
+from randtest.jit import kernel
+from randtest.samples import Array
+
+DEPTH = 8
+
+
+@kernel
+def _count_echoes(words: Array, start: int, depth: int) -> int:
+    echoes = 0
+    # The first words have fewer before them; a fixed depth lets the main loop vectorise.
+    steady = max(start, DEPTH) if depth == DEPTH else words.size
+    for index in range(start, min(steady, words.size)):
+        echo = False
+        for back in range(1, min(depth, index) + 1):
+            echo |= words[index] == words[index - back]
+        echoes += echo
+    rest = words[max(0, steady - DEPTH) :]
+    for index in range(words.size - steady):
+        echo = False
+        for back in range(DEPTH):
+            echo |= rest[index + DEPTH] == rest[index + back]
+        echoes += echo
+    return echoes
+
+
+class Stuck(Bettor):
+    def __init__(self, kind: WordKind = WORDS_64, depth: int = DEPTH) -> None:
+        self._kind = kind
+        self._depth = depth
+        self._restarts = Restarts(SHARES.size)
+        self.echoes = 0
+        self._most_echoes = 0
+        self._clue: Clue | None = None
+
+    def update(self, chunk: Chunk) -> None:
+        words = chunk.words(self._kind)
+        echoes = _count_echoes(words.values, words.fresh, self._depth)
+        self._restarts.step(log2_hit_gains(echoes, words.new.size, self._depth / self._kind.size))
+        self.echoes += echoes
+        if echoes > 2 * self._most_echoes:
+            self._most_echoes = echoes
+            self._clue = _longest_run(words, self._depth)
+
+    def log2_capital(self) -> float:
+        return self._restarts.log2_capital
+
+    def clue(self) -> Clue | None:
+        return self._clue
+
+
+def _longest_run(words: Words, depth: int) -> Clue:
+    values, width = words.values, words.values.itemsize
+    back = max(range(1, depth + 1), key=lambda b: np.count_nonzero(values[b:] == values[:-b]))
+    data = values.view(np.uint8)
+    lag = back * width
+    same = np.concatenate([[False], data[lag:] == data[:-lag], [False]])
+    starts, stops = np.flatnonzero(same[1:] != same[:-1]).reshape(-1, 2).T
+    longest = (stops - starts).argmax()
+    run = data[starts[longest] : stops[longest] + lag]
+    offset = words.first * width + int(starts[longest])
+    period = next(p for p in range(1, lag + 1) if np.array_equal(run[p:], run[:-p]))
+    pattern = run[:period].tobytes().hex().upper()
+    if period <= width and run.size >= 3 * period:
+        what = f"is stuck at 0x{pattern}"
+    else:
+        what = f"repeats itself with a period of {period} bytes"
+    return Clue(
+        f"The stream {what} for {run.size:,} bytes from offset {offset:,}.",
+        {"offset": offset, "length": run.size, "period": period, "pattern": pattern},
+    )
+
+
+def build(setup: Setup) -> list[Bettor]:
+    return [Stuck()]

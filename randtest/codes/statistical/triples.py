@@ -1,0 +1,85 @@
+"""Too few or too many repeats among overlapping runs of three bytes.
+
+Predicts: each byte from the two before it, by an urn that draws with or without replacement.
+Fair because: each prediction is a probability distribution over the next byte.
+Catches: generators of up to about 32 bits of state, which spread their output too evenly long
+before their period ends.
+"""
+
+import math
+
+import numpy as np
+
+from randtest.chunks import Chunk, Setup
+from randtest.codes.protocol import Bettor, Clue
+from randtest.codes.statistical.views import Field
+from randtest.codes.statistical.windows import Windows, tally_into
+from randtest.codes.thinning import Thinning
+from randtest.evidence.capital import log2_mean
+from randtest.jit import kernel
+from randtest.samples import Array
+from randtest.units import MIB
+
+FULL = 255
+# Balls per cell; a negative number draws without replacement.
+STRENGTHS = np.concatenate([2.0 ** np.arange(-6, 18), -(2.0 ** np.arange(18))])
+
+
+@kernel
+def _look_up(windows: Array, bits: int, cells: Array, rows: Array, met: Array) -> None:
+    """Note each window's count, and its context's, as they stood before it."""
+    for index in range(windows.size):
+        cell = windows[index]
+        row = cell >> np.uint32(bits)
+        met[0, index], met[1, index] = cells[cell], rows[row]
+        room = cells[cell] < FULL
+        cells[cell] += room
+        rows[row] += room
+
+
+class Triples(Bettor):
+    """The capital is a product of (s + count) / (s + mean count), so histograms of both suffice."""
+
+    costly = True
+
+    def __init__(self, windows: Windows, thinning: Thinning) -> None:
+        self._windows = windows
+        self._thinning = thinning
+        self._symbols = 1 << windows.view.bits
+        self._cells = np.zeros(1 << windows.bits, np.uint8)
+        self._rows = np.zeros(self._cells.size // self._symbols, np.uint16)
+        self._met = np.zeros((2, FULL * self._symbols + 1), np.int64)
+
+    def update(self, chunk: Chunk) -> None:
+        if count := self._thinning.take(self._windows.view.available(chunk)):
+            windows = self._windows.of(chunk, count)
+            met = np.empty((2, windows.size), np.uint16)
+            _look_up(windows, self._windows.view.bits, self._cells, self._rows, met)
+            tally_into(self._met[0], met[0])
+            tally_into(self._met[1], met[1])
+
+    def log2_gains(self) -> Array:
+        """For each strength. An urn that was asked for a symbol it had run out of has lost."""
+        counts, means = (np.flatnonzero(histogram) for histogram in self._met)
+        alive = (STRENGTHS > 0) | (counts.max(initial=0) < -STRENGTHS)
+        strengths = STRENGTHS[alive, None]
+        gains = np.full(STRENGTHS.size, -math.inf)
+        gains[alive] = (np.log1p(counts / strengths) * self._met[0, counts]).sum(axis=1)
+        gains[alive] -= (np.log1p(means / self._symbols / strengths) * self._met[1, means]).sum(1)
+        return gains / math.log(2)
+
+    def log2_capital(self) -> float:
+        return log2_mean(self.log2_gains())
+
+    def clue(self) -> Clue:
+        repeats, expected = self._met @ np.arange(self._met.shape[1]) / (1, self._symbols)
+        verdict = "rarely, as in a generator with a small state" if repeats < expected else "often"
+        return Clue(
+            f"Runs of {self._windows.length} {self._windows.view.name}s repeat too {verdict}: "
+            f"{repeats:,.0f} repeats where chance gives {expected:,.1f}.",
+            {"word_bits": self._windows.bits, "repeats": int(repeats), "expected": float(expected)},
+        )
+
+
+def build(setup: Setup) -> list[Bettor]:
+    return [Triples(Windows(Field(), 3), Thinning(setup, 24 * MIB, falloff=3))]

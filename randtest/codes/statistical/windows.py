@@ -1,0 +1,53 @@
+"""Runs of consecutive symbols, read as one number with the newest symbol lowest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from randtest.chunks import Chunk
+from randtest.codes.statistical.views import View
+from randtest.jit import kernel
+from randtest.samples import Array
+
+
+@kernel
+def _slide(symbols: Array, bits: int, length: int, stride: int, windows: Array) -> None:
+    mask = np.uint64((1 << bits * length) - 1)
+    state = np.uint64(0)
+    due, done = length, 0
+    for symbol in symbols:
+        state = state << np.uint64(bits) | np.uint64(symbol)
+        due -= 1
+        if due == 0:
+            windows[done] = state & mask
+            due, done = stride, done + 1
+
+
+@kernel
+def tally_into(table: Array, cells: Array) -> None:
+    for cell in cells:
+        table[cell] += 1
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Windows that lie wholly in one chunk and start at `phase`, modulo `stride`, in the chunk."""
+
+    view: View
+    length: int
+    stride: int = 1
+    phase: int = 0
+
+    @property
+    def bits(self) -> int:
+        return self.view.bits * self.length
+
+    def of(self, chunk: Chunk, symbol_count: int | None = None) -> Array:
+        count = self.view.available(chunk) if symbol_count is None else symbol_count
+        return chunk.shared((self, count), lambda: self._read(self.view.symbols(chunk, count)))
+
+    def _read(self, symbols: Array) -> Array:
+        symbols = symbols[self.phase :]
+        windows = np.empty(max(0, (symbols.size - self.length) // self.stride + 1), np.uint32)
+        _slide(symbols, self.view.bits, self.length, self.stride, windows)
+        return windows
