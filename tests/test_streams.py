@@ -127,7 +127,7 @@ def test_a_stream_that_ends_early_is_an_error(here, files):
         "--streams 2 --gen pcg64 --interleave --state s",
         "--streams 9999 --gen pcg64 --interleave",
         "--gen pcg64 --interleave",
-        "--gen pcg64 --cluster 127.0.0.1:1",
+        "--gen pcg64 --cluster ADDRESS",
     ],
 )
 def test_bad_usage(options):
@@ -200,10 +200,14 @@ def test_no_process_outlives_the_command(tmp_path, number):
 def cluster():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard": False}
+        n_workers=0,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
     ) as scheduler:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
         command += ["--host", "127.0.0.1", "--no-dashboard", "--no-nanny", "--nthreads", "1"]
+        command += ["--dashboard-address", "127.0.0.1:0"]
         workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
             wait_until(lambda: len(scheduler.scheduler.workers) == 2)

@@ -160,7 +160,9 @@ class Campaign:
             if telling and (clue := account.counter.explain(self._total(key, reading))):
                 pooled.append(Finding(account.code.name, *clue))
         first_by_code: dict[str, Finding] = {}
-        own = list(reading.clues())
+        # A stream that is only a little ahead, and did not decide, may be so by chance.
+        telling = not counts_lead or reading.record.log2_e >= FINDING_BITS
+        own = list(reading.clues()) if telling else []
         for finding in pooled + own if counts_lead else own + pooled:
             first_by_code.setdefault(finding.code, finding)
         return tuple(first_by_code.values()) or (spread_finding(reading.record.leader),)

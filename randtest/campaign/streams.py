@@ -28,8 +28,8 @@ from randtest.samples import SampleLaw
 from randtest.units import MIB
 
 # Without -n, rounds take every stream further. A stream restarts in each, so they grow fast.
-FIRST_ROUND_BYTES = 16 * MIB
-ROUND_GROWTH = 4
+FIRST_ROUND_BYTES = 64 * MIB
+ROUND_GROWTH = 8
 
 
 class Experiment:

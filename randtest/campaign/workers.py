@@ -1,5 +1,6 @@
 """Runs segments on local processes or on a Dask cluster, and yields their outcomes in order."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -25,6 +26,7 @@ from randtest.pump import POLL_SECONDS
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # How long to wait for a cluster to answer, and for stopped segments to hand in what they have.
 PATIENCE_SECONDS = 20.0
+NO_WORKER_SECONDS = 60.0
 
 
 class Workers(ABC):
@@ -139,6 +141,8 @@ class Cluster(Workers):
     def __init__(self, address: str) -> None:
         super().__init__()
         distributed = _dask()
+        # It logs tracebacks for what we report in one line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(
                 address, timeout=PATIENCE_SECONDS / 2, set_as_default=False
@@ -163,8 +167,8 @@ class Cluster(Workers):
             raise InputError("the Dask scheduler has gone") from None
         if threads:
             self._last_worker_seen = time.monotonic()
-        elif time.monotonic() > self._last_worker_seen + 30 * PATIENCE_SECONDS:
-            raise InputError("the Dask cluster has no workers")
+        elif time.monotonic() > self._last_worker_seen + NO_WORKER_SECONDS:
+            raise InputError("the Dask cluster has no workers: start some with `dask worker`")
         return max(1, threads)
 
     def _submit(self, segment: Segment) -> Future[Outcome]:
