@@ -1,16 +1,22 @@
 """Every registered code gets these tests. One without a case fails them."""
 
 import importlib
+import json
 import pkgutil
 import re
 
 import code_cases
 import numpy as np
 import pytest
-from validity import optimal_stopping
+from validity import Tiny, optimal_stopping, play
 
 import randtest
+from randtest.chunks import Setup
 from randtest.codes.battery import CODES
+from randtest.codes.learner import Learner, Wager
+from randtest.codes.protocol import Bettor
+from randtest.codes.statistical.period import PeriodRule
+from randtest.samples import SampleLaw
 
 CASES = {
     name: case
@@ -68,3 +74,56 @@ def test_read_sizes_and_threads_change_nothing(name):
 def test_good_data_is_not_rejected(name):
     source = CASES[name].good(np.random.default_rng(4), 1 << 18)
     assert randtest.check(source, **options_for(name, alpha=2**-10)).verdict == "pass"
+
+
+@pytest.mark.parametrize("code", [c for c in CODES if c.null == "uniform"], ids=lambda c: c.name)
+def test_every_bettor_that_gains_can_say_why(code):
+    rng = np.random.default_rng(5)
+    for law, values in [
+        (SampleLaw(), np.zeros(1 << 13)),
+        (SampleLaw(), np.tile(rng.integers(0, 256, 1000), 9)[: 1 << 13]),
+        (SampleLaw(1 << 31), rng.integers(0, 4, 1 << 13)),
+        (SampleLaw(1000), rng.integers(0, 30, 1 << 13)),
+    ]:
+        setup = Setup(law)
+        for bettor in code.build(setup):
+            if play(bettor, setup, np.split(values, [512, 2048, 4096])) > 4:
+                summary, details = bettor.clue()
+                assert summary.endswith(".")
+                json.dumps(details, allow_nan=False)
+
+
+class Peeker(Learner):
+    """Searches the chunk that it is about to bet on."""
+
+    def update(self, chunk):
+        self.wagers = [Wager(rule, 0.0) for rule in self.search(chunk)]
+        self.wagers[0].play(chunk)
+
+    def search(self, chunk):
+        commonest = int(chunk.samples.new.mean() > 0.5)
+        yield PeriodRule(chunk.setup.sample_kind, 1, 0, 0, commonest, patience=9)
+
+    def log2_capital(self):
+        return self.wagers[0].log2_gain if self.wagers else 0.0
+
+
+class BestOfTwo(Bettor):
+    """Takes the better of two fair capitals, where it should take their mean."""
+
+    def __init__(self):
+        self.counts = np.zeros(2)
+
+    def update(self, chunk):
+        self.counts += np.bincount(chunk.samples.new, minlength=2)
+
+    def log2_capital(self):
+        return float(max(self.counts @ np.log2([1.5, 0.5]), self.counts @ np.log2([0.5, 1.5])))
+
+    def clue(self):
+        return None
+
+
+@pytest.mark.parametrize("cheat", [Peeker, BestOfTwo])
+def test_an_unfair_code_is_caught(cheat):
+    assert optimal_stopping(Tiny(lambda setup: cheat(), size=2, steps=[4]))[0] > 1.2

@@ -23,7 +23,7 @@ def log2_mean(log2_values: ArrayLike) -> float:
 def log2_shares(weights: ArrayLike) -> Array:
     """Prior weights, scaled to sum to 1."""
     values = np.asarray(weights, dtype=np.float64)
-    return np.log2(values / values.sum())
+    return np.asarray(np.log2(values / values.sum()))
 
 
 class Purse:

@@ -1,6 +1,9 @@
 """The table of codes that need no algebra."""
 
-from randtest.codes.protocol import Code
+from collections.abc import Callable, Sequence
+
+from randtest.chunks import Setup
+from randtest.codes.protocol import Bettor, Code
 from randtest.codes.statistical import (
     bits,
     collisions,
@@ -19,9 +22,10 @@ from randtest.codes.statistical import (
     values,
     weights,
 )
+from randtest.options import Effort
 
 # Name, family, what it bets on, its bettors, and the least effort that runs it.
-_ROWS = (
+_ROWS: tuple[tuple[str, str, str, Callable[[Setup], Sequence[Bettor]], Effort], ...] = (
     ("bits", "markov", "bias and repeats of bits, from any start", bits.build, "quick"),
     ("bytes", "markov", "each byte, or bit, given the byte before", markov.build_bytes, "quick"),
     ("positions", "markov", "bias at each bit of a word", positions.build, "quick"),

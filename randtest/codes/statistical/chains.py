@@ -13,7 +13,10 @@ from randtest.evidence.capital import log2_mean
 from randtest.evidence.dirichlet import Table
 from randtest.samples import Array
 
-PICTURE_SIDE = 64
+PICTURE_ROWS = 32
+MOST_PICTURE_COLUMNS = 256
+# A longer chain is named only if it saves this much more for each order.
+BITS_PER_ORDER = 3.0
 
 
 @dataclass(frozen=True)
@@ -58,25 +61,25 @@ class Chain:
             "value": cell,
             "count": seen,
             "expected": expected,
-            "picture": self._picture(),
         }
+        if picture := self._picture():
+            details["picture"] = picture
         return Clue(summary, details)
 
-    def _picture(self) -> dict[str, Any]:
+    def _picture(self) -> dict[str, Any] | None:
         counts = self.table.counts
+        if self.table.cells > MOST_PICTURE_COLUMNS:
+            return None
         expected = counts.sum(axis=1, keepdims=True) * self.table.probabilities
         if not self.order:
             ratios = (counts / expected)[0].round(6).tolist()
             labels = {"x": self.name, "y": "count / expected count"}
             return {"kind": "bars", "values": ratios, "expected": 1, **labels}
-        rows, columns = (min(side, PICTURE_SIDE) for side in counts.shape)
-
-        def coarse(values: Array) -> Any:
-            return values.reshape(rows, len(values) // rows, columns, -1).sum(axis=(1, 3))
-
-        deviations = coarse(counts - expected) / np.sqrt(coarse(expected) + 1)
-        labels = {"x": self.name, "y": "context"}
-        return {"kind": "grid", "values": deviations.round(1).tolist(), **labels}
+        deviations = (counts - expected) / np.sqrt(expected + 1)
+        oddest = np.sort(np.argsort(-(deviations**2).sum(axis=1), kind="stable")[:PICTURE_ROWS])
+        rows = "context" if oddest.size == len(counts) else f"the {oddest.size} oddest contexts"
+        values = deviations[oddest].round(1).tolist()
+        return {"kind": "grid", "values": values, "x": self.name, "y": rows}
 
 
 def _how_often(seen: int, expected: float, total: int) -> str:
@@ -108,4 +111,6 @@ def log2_mixture(chains: Sequence[Chain]) -> float:
 
 
 def best_clue(chains: Sequence[Chain]) -> Clue:
-    return max(chains, key=lambda chain: (max(chain.log2_capitals), -chain.order)).clue()
+    return max(
+        chains, key=lambda chain: max(chain.log2_capitals) - BITS_PER_ORDER * chain.order
+    ).clue()

@@ -38,7 +38,7 @@ class Gap(Counter):
     costly = True
 
     def __init__(
-        self, name: str, bits: int, words: Callable[[Chunk], Array], ages: int = 1 << 18
+        self, name: str, bits: int, words: Callable[[Chunk], Array], ages: int = 1 << 17
     ) -> None:
         self.label = name
         self._words = words

@@ -51,7 +51,7 @@ def _guess(
                 np.int64(key >> np.uint64(16)) & ends[table + 1] - ends[table] - 1
             )
             if not source and tables[slot, 0] == sequel:
-                source = np.int64(tables[slot, 1])
+                source = int(np.int64(tables[slot, 1]))
             tables[slot, 0], tables[slot, 1] = sequel, first + free
             if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
                 break

@@ -66,7 +66,7 @@ class Triples(Bettor):
         gains = np.full(STRENGTHS.size, -math.inf)
         gains[alive] = (np.log1p(counts / strengths) * self._met[0, counts]).sum(axis=1)
         gains[alive] -= (np.log1p(means / self._symbols / strengths) * self._met[1, means]).sum(1)
-        return gains / math.log(2)
+        return np.asarray(gains / math.log(2))
 
     def log2_capital(self) -> float:
         return log2_mean(self.log2_gains())

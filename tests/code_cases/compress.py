@@ -1,0 +1,73 @@
+import bz2
+import lzma
+import zlib
+from dataclasses import replace
+from functools import partial
+
+import brotli
+import lz4.frame
+import zstandard
+from validity import Case, Tiny
+
+from code_cases.shrunk import everything
+from randtest.codes.statistical import compress
+
+
+def streaming(decompressor):
+    def decode(frame):
+        decoder = decompressor()
+        return decoder.decompress(frame), decoder.eof
+
+    return decode
+
+
+def decode_brotli(frame):
+    decoder = brotli.Decompressor()
+    return decoder.process(frame), decoder.is_finished()
+
+
+DECODERS = {
+    "zstd": streaming(lambda: zstandard.ZstdDecompressor().decompressobj()),
+    "lz4": streaming(lz4.frame.LZ4FrameDecompressor),
+    "brotli": decode_brotli,
+    "zlib": streaming(lambda: zlib.decompressobj(-15)),
+    "bzip2": streaming(bz2.BZ2Decompressor),
+    "xz": streaming(lzma.LZMADecompressor),
+}
+
+
+def reference(compressor, rng):
+    """A frame decodes to its input and ends itself, at its last byte: so frames are prefix-free."""
+    decode = DECODERS[compressor.name.partition("-")[0]]
+    for data in (b"x", bytes(5000), rng.bytes(5000), rng.bytes(100) * 400):
+        frame = compressor.compress(memoryview(data))
+        assert decode(frame) == (data, True)
+        assert not decode(frame[:-1])[1]
+        saved = len(data) - len(frame.removeprefix(compressor.magic))
+        assert compressor.bits_saved(memoryview(data)) == 8 * saved
+
+
+def one_byte_code(data):
+    """Kraft sum 1: a zero byte takes no room at all, and nothing else can be coded."""
+    return b"" if not any(data) else bytes(100)
+
+
+def case(compressor):
+    # Real frames are longer than any input that can be enumerated, so a stand-in tests the staking.
+    tight = replace(compressor, compress=one_byte_code, magic=b"")
+    return Case(
+        tiny=[
+            Tiny(lambda setup: compress.Openings(tight, 4), 256, steps=[1]),
+            Tiny(lambda setup: compress.Pieces(tight, everything(), 1), 256, [1], prefix=[[0]]),
+            Tiny(
+                lambda setup: compress.Pieces(compressor, everything(), 1), 256, [1], may_idle=True
+            ),
+        ],
+        reference=partial(reference, compressor),
+        defect="a short record, repeated",
+        faulty=lambda rng: rng.bytes(50) * 100,
+        clue="shrinks",
+    )
+
+
+CASES = {compressor.name: case(compressor) for compressor in compress.FAST + compress.SLOW}

@@ -1,0 +1,164 @@
+import collections
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from validity import Case, Tiny, play
+
+from code_cases.shrunk import RAW, everything, random_bytes, random_words, sample_field
+from randtest.chunks import Setup
+from randtest.codes.statistical import collisions, gap, replay, stuck, triples
+from randtest.codes.statistical.views import Field
+from randtest.codes.statistical.windows import Windows
+from randtest.evidence.rates import log2_rate_gains
+from randtest.generators import open_generator
+from randtest.samples import SampleLaw
+
+
+def stuck_reference(rng):
+    words = rng.integers(0, 30, 500).astype(np.uint64)
+    bettor = stuck.Stuck()
+    play(bettor, RAW, np.split(words.view(np.uint8), [24, 32, 128]))
+    assert bettor.echoes == sum(w in words[max(0, i - 8) : i] for i, w in enumerate(words))
+
+
+def replay_reference(rng):
+    """Beside a table so roomy that, like a dictionary, it forgets nothing."""
+    stretch = random_bytes(rng, 9000)
+    data = np.concatenate([stretch, random_bytes(rng, 1001), stretch[2000:]])
+    bettor = replay.Replay((1 << 20,))
+    play(bettor, RAW, [data])
+    sequels, hits, trials, free = {}, 0, 0, 0
+    for at in range(data.size - 15):
+        if data[at] == replay.ANCHOR and at >= free:
+            key, sequel = bytes(data[at : at + 8]), bytes(data[at + 8 : at + 16])
+            hits, trials, free = hits + (sequels.get(key) == sequel), trials + 1, at + 8
+            sequels[key] = sequel
+    assert (bettor.hits, bettor.trials) == (hits, trials)
+    assert bettor.clue().details["offset"] == 10_001
+    assert bettor.clue().details["first_offset"] == 2000
+
+
+def collisions_reference(rng):
+    setup = Setup(SampleLaw(1000))
+    samples = rng.integers(0, 1000, 600).tolist()
+    bettor = collisions.Collisions(setup.sample_kind, everything())
+    play(bettor, setup, [samples[:100], samples[100:]])
+    held = [set(samples[:index]) - {0} for index in range(len(samples))]
+    assert bettor.repeats == sum(s in before for s, before in zip(samples, held, strict=True))
+    assert bettor.expected == pytest.approx(sum(map(len, held)) / 1000)
+
+
+def triples_reference(rng):
+    data = random_bytes(rng, 300) % 5
+    bettor = triples.Triples(Windows(Field(), 3), everything())
+    play(bettor, RAW, [data])
+    for strength, gain in zip(triples.STRENGTHS, bettor.log2_gains(), strict=True):
+        seen, ratio, balls = collections.Counter(), Fraction(1), Fraction(strength)
+        for at in range(data.size - 2):
+            run = bytes(data[at : at + 3])
+            ratio *= 256 * (balls + seen[run]) / (256 * balls + seen[run[:2]])
+            seen.update([run, run[:2]])
+        expected = math.log2(ratio.numerator) - math.log2(ratio.denominator) if ratio else -math.inf
+        assert gain == pytest.approx(expected)
+
+
+class AllInGap(gap.Gap):
+    """One rate for every age and no cash, so that forgetting the open gaps would show."""
+
+    def score(self, tally):
+        _, events, expected = next(self._bins(tally))
+        return float(log2_rate_gains(events, expected, np.array([0.3])).sum())
+
+
+def sample_gap(setup, ages, kind=gap.Gap):
+    return kind("samples", setup.law.bits, lambda chunk: chunk.samples.new, ages)
+
+
+def gap_reference(rng):
+    setup = Setup(SampleLaw(16))
+    samples = rng.integers(0, 16, 400).tolist()
+    bettor = sample_gap(setup, 32)
+    play(bettor, setup, [samples[:7], samples[7:]])
+    recurrences, at_risk, last_seen = np.zeros(401), np.zeros(401), {}
+    for now, sample in enumerate(samples):
+        for value, then in last_seen.items():
+            at_risk[now - then] += 1
+            recurrences[now - then] += value == sample
+        last_seen[sample] = now
+    for edges, events, expected in bettor._bins(bettor.tally()):
+        ages = [slice(low + 1, high + 1) for low, high in zip(edges, edges[1:], strict=False)]
+        assert events.tolist() == [recurrences[age].sum() for age in ages]
+        assert expected.tolist() == [at_risk[age].sum() / 16 for age in ages]
+
+
+def replayed(rng):
+    data = bytearray(rng.bytes(1 << 20))
+    data[900_001 : 900_001 + 4096] = data[12_345 : 12_345 + 4096]
+    data[900_000] = data[12_344] ^ 1
+    return bytes(data)
+
+
+def every_triple_once(rng):
+    """No run of three bytes comes twice, though chance would repeat hundreds."""
+    seen, data = set(), [0, 0]
+    for byte in rng.bytes(1 << 17):
+        if (data[-2], data[-1], byte) not in seen:
+            seen.add((data[-2], data[-1], byte))
+            data.append(byte)
+    return bytes(data)
+
+
+def echoing(rng):
+    words = random_words(rng, 1 << 16, 16)
+    echoes = 777 + rng.choice(words.size - 777, 100, replace=False)
+    words[echoes] = words[echoes - 777]
+    return words.tobytes()
+
+
+CASES = {
+    "stuck": Case(
+        tiny=[Tiny(lambda setup: stuck.Stuck(setup.sample_kind, 2), size=4, steps=[2, 1, 2])],
+        reference=stuck_reference,
+        defect="a hole of zeros",
+        faulty=lambda rng: rng.bytes(100_002) + b"\1" + bytes(64) + b"\1" + rng.bytes(50_000),
+        clue="stuck at 0x00 for 64 bytes from offset 100,003",
+    ),
+    "replay": Case(
+        tiny=[
+            Tiny(lambda s: replay.Replay((2,), 1, s.sample_kind, span=1), 3, steps=[2, 1, 3]),
+            Tiny(lambda s: replay.Replay((2, 2), 1, s.sample_kind, span=2), 2, steps=[5, 2, 3]),
+        ],
+        reference=replay_reference,
+        defect="a replayed buffer",
+        faulty=replayed,
+        clue="from offset 900,001 repeat those from offset 12,345",
+    ),
+    "word-repeats": Case(
+        tiny=[Tiny(lambda s: collisions.Collisions(s.sample_kind, everything(), 1), 4, [1, 2, 2])],
+        reference=collisions_reference,
+        defect="a permutation of a counter",
+        faulty=lambda rng: open_generator("splitmix32", 1)(4 << 20),
+        clue="repeat too rarely",
+    ),
+    "triples": Case(
+        tiny=[
+            Tiny(lambda s: triples.Triples(Windows(sample_field(s), 2), everything()), 2, [6, 4])
+        ],
+        reference=triples_reference,
+        defect="runs that never repeat",
+        faulty=every_triple_once,
+        clue="Runs of 3 bytes repeat too rarely",
+    ),
+    "gap": Case(
+        tiny=[
+            Tiny(lambda setup: sample_gap(setup, 4, AllInGap), size=4, steps=[2, 1, 2]),
+            Tiny(lambda setup: sample_gap(setup, 2), size=4, steps=[2, 2], may_idle=True),
+        ],
+        reference=gap_reference,
+        defect="words that return after a fixed gap",
+        faulty=echoing,
+        clue="after 777 steps",
+    ),
+}
