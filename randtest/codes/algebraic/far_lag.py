@@ -27,7 +27,9 @@ NEIGHBOURS = 4
 TAPS = 20
 # Shorter lags are within the reach of `lattice`.
 LEAST_LAG = 12
-DEEP_LAGS = range(LEAST_LAG, 1024, 8)
+FALSE_PEAKS = 0.002  # each costs a large lattice
+SCANNED_LAGS = range(LEAST_LAG, 1024, 8)
+DEFAULT_SCAN = 260
 
 
 def cancelling_filters(values: Array, count: int) -> list[list[int]]:
@@ -55,13 +57,17 @@ def likeliest_lag(kind: WordKind, values: Array) -> int | None:
     # By chance, nearness has a gamma distribution; this is about the log of its tail.
     peak, shape = float(nearness.max()), len(filters)
     log_tail = (shape - 1) * math.log(peak) - peak - math.lgamma(shape)
-    return abs(int(nearness.argmax()) - middle) if log_tail < -math.log(16 * values.size) else None
+    return (
+        abs(int(nearness.argmax()) - middle)
+        if log_tail < math.log(FALSE_PEAKS / values.size)
+        else None
+    )
 
 
 def search(kind: WordKind, words: Words) -> Iterator[Rule]:
     if lag := likeliest_lag(kind, words.values[-2 * (MOST_LAG + 2 * TAPS) :]):
         lags = (*range(NEIGHBOURS), *range(lag - NEIGHBOURS, lag + NEIGHBOURS + 1))
-        yield from Shape(lags, 28, spacings=(1,))(kind, words)
+        yield from Shape(lags, 52, spacings=(1,))(kind, words)
 
 
 def plan(kind: WordKind) -> Iterator[Search]:
@@ -69,6 +75,7 @@ def plan(kind: WordKind) -> Iterator[Search]:
         return
     yield Search(search, 192, 3)
     # With several words at both ends no filter helps, and each stretch of lags needs its lattice.
-    for lag in DEEP_LAGS:
-        shape = Shape((*range(NEIGHBOURS), *range(lag, lag + 12)), 12, spacings=(1,))
-        yield Search(shape, 2 * shape.words_needed(), 1024, "deep")
+    for lag in SCANNED_LAGS:
+        shape = Shape((*range(NEIGHBOURS), *range(lag, lag + 12)), 12, 34, spacings=(1,))
+        cheap = lag < DEFAULT_SCAN and kind.bits > 16
+        yield Search(shape, 16384, 1 << 20, "default" if cheap else "deep")

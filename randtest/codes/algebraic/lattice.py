@@ -104,8 +104,13 @@ def _whole_words(kind: WordKind) -> Iterator[Search]:
     yield _search(Shape(range(28), 28, 19), DEAR, due=640)
     for terms, equations in ((4, 64), (10, 48), (20, 40), (40, 40), (96, 16)):
         yield _search(Shape(range(terms), equations), 1024, "deep", due=4096)
-    for primes in (11 * 23, 13 * 17 * 19):
-        yield _search(Shape(range(32), 32, spacings=(primes,)), 1024, "deep")
+    # Generators that throw words away between blocks. Samples are read one way only, so there is
+    # time for more lattices.
+    effort: Effort = "default" if kind.of_samples and kind.bits > 16 else "deep"
+    for spacing in (72, 11 * 23):
+        yield _search(Shape(range(48), 40, 34, spacings=(spacing,)), DEAR, effort)
+    for spacing in (5040, 13 * 17 * 19):
+        yield _search(Shape(range(48), 40, 34, spacings=(spacing,)), DEAR, "deep")
 
 
 def _powers_of_two(kind: WordKind) -> Iterator[Search]:
