@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import randtest
-from randtest.evidence.best_iid import log2_over_best_iid
+from randtest.evidence.best_iid import Urn, log2_over_best_iid
 from randtest.evidence.starts import MOST_STARTS, Starts
 from randtest.report.text import describe
 
@@ -141,7 +141,7 @@ def test_the_likelihood_ratio_keeps_its_digits(scale):
         for row in table:
             exact += sum(mpmath.log(mpmath.rf(0.5, n)) for n in row)
             exact -= mpmath.log(mpmath.rf(1.5, sum(row)))
-    found = log2_over_best_iid(np.array([table]), [0.5])[0]
+    found = log2_over_best_iid(np.array([table]), [Urn(0.5)])[0]
     assert found == pytest.approx(float(exact) / math.log(2), abs=1e-4)
 
 

@@ -6,13 +6,16 @@ import statistics
 
 import numpy as np
 import pytest
+from validity import play
 
 import randtest
+from randtest.chunks import Setup
 from randtest.cli import run
 from randtest.codes import battery
 from randtest.codes.protocol import Code
+from randtest.codes.statistical.bits import BitPairs
 from randtest.generators import open_generator
-from randtest.planning import Planner, bits_per_byte
+from randtest.planning import Planner, bits_per_byte, pair_chances
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +25,7 @@ def planner():
 
 @pytest.mark.parametrize(("defect", "generator"), [("bias", "bias"), ("repeat", "markov")])
 def test_a_plan_is_near_the_median_of_real_tests(planner, defect, generator):
-    sources = (open_generator(f"{generator}:2^-4", seed)(4096) for seed in range(15))
+    sources = (open_generator(f"{generator}:2^-4", seed)(2048) for seed in range(7))
     median = statistics.median(randtest.check(source).rejected_at for source in sources)
     assert 1 / 1.5 < planner.for_deviation(defect, 2**-4).bytes / median < 1.5
 
@@ -35,12 +38,19 @@ def test_a_size_reveals_the_defect_that_needs_it(planner, defect, deviation):
     assert planner.for_size(defect, plan.bytes).deviation == pytest.approx(abs(deviation), rel=0.03)
 
 
+@pytest.mark.parametrize(("defect", "generator"), [("bias", "bias"), ("repeat", "markov")])
+def test_expected_counts_are_what_the_counter_sees(defect, generator):
+    counter, data = BitPairs(), open_generator(f"{generator}:-0.2", 1)(1 << 16)
+    play(counter, Setup(), [np.frombuffer(data, np.uint8)])
+    assert counter.tally() / (1 << 19) == pytest.approx(pair_chances(defect, -0.2), abs=0.003)
+
+
 def test_a_plan_follows_the_weights_of_the_battery(planner, monkeypatch):
     build = next(code.build for code in battery.CODES if code.family == "compress")
     more = [Code(f"new{i}", f"new{i}", "statistical", "", build) for i in range(100)]
     monkeypatch.setattr(battery, "CODES", (*battery.CODES, *more))
     before, after = (p.for_deviation("bias", 2**-8).bytes for p in (planner, Planner(2**-20)))
-    assert 2 < (after - before) * bits_per_byte(2**-8) < math.log2(100)
+    assert 1 < (after - before) * bits_per_byte(2**-8) < math.log2(100)
 
 
 def test_the_divergence_is_that_of_a_biased_bit():

@@ -42,15 +42,17 @@ def under_several_laws(build, steps, **more):
     ]
 
 
-def over_best_iid(rows, samples, size, starting_balls):
+def over_best_iid(rows, samples, size, priors):
     """Sample i is predicted by the urn of rows[i], one at a time."""
     best = math.prod((n / len(samples)) ** n for n in Counter(samples).values())
     chances = []
-    for balls in starting_balls:
-        urns, chance = defaultdict(lambda balls=balls: [balls] * size), 1.0
-        for row, sample in zip(rows, samples, strict=True):
-            chance *= urns[row][sample] / sum(urns[row])
-            urns[row][sample] += 1
+    for balls, inherited in priors:
+        urns, chance = {}, 1.0
+        for index, (row, sample) in enumerate(zip(rows, samples, strict=True)):
+            shares = [samples[:index].count(symbol) / max(1, index) for symbol in range(size)]
+            urn = urns.setdefault(row, [balls + inherited * share for share in shares])
+            chance *= urn[sample] / sum(urn)
+            urn[sample] += 1
         chances.append(chance)
     return np.mean(chances) / best
 
@@ -63,7 +65,7 @@ def contexts(samples, order):
 def markov_reference(rng):
     setup, samples = setup_for(3), rng.choice(3, 120, p=[0.6, 0.3, 0.1]).tolist()
     ratios = [
-        over_best_iid(contexts(samples, k), samples, 3, likelihood.MARKOV_BALLS) for k in (1, 2)
+        over_best_iid(contexts(samples, k), samples, 3, likelihood.MARKOV_URNS) for k in (1, 2)
     ]
     found = play(likelihood.Markov(whole(setup), 2), setup, np.split(np.asarray(samples), [1, 50]))
     assert found == pytest.approx(math.log2(np.average(ratios, weights=[2, 1])))
@@ -73,7 +75,7 @@ def change_reference(rng):
     setup, samples, edges = setup_for(3), rng.integers(0, 3, 120).tolist(), [0, 7, 50, 120]
     expected = sum(
         (prior_beyond(start) - prior_beyond(stop))
-        * over_best_iid([i >= start for i in range(120)], samples, 3, likelihood.BALLS)
+        * over_best_iid([i >= start for i in range(120)], samples, 3, likelihood.CHANGE_URNS)
         for start, stop in pairwise(edges)
     )
     found = play(likelihood.Change(whole(setup)), setup, np.split(np.asarray(samples), edges[1:-1]))
@@ -83,7 +85,7 @@ def change_reference(rng):
 def stuck_reference(rng):
     setup, samples = setup_for(3), rng.integers(0, 3, 120).tolist()
     samples[39:71] = [0, *[2] * 30, 1]
-    expected = over_best_iid([40 <= i < 70 for i in range(120)], samples, 3, likelihood.BALLS)
+    expected = over_best_iid([40 <= i < 70 for i in range(120)], samples, 3, likelihood.URNS)
     expected *= (prior_beyond(40) - prior_beyond(41)) * (prior_beyond(30) - prior_beyond(31))
     found = play(likelihood.Stuck(whole(setup)), setup, np.split(np.asarray(samples), [45, 60]))
     assert found == pytest.approx(math.log2(expected))

@@ -19,7 +19,7 @@ from randtest.codes.nulls.chains import Chain, packed_bit_chains
 from randtest.codes.nulls.views import ENDS, View, views_of
 from randtest.codes.nulls.windows import Windows, most_favoured
 from randtest.codes.protocol import Bettor, Clue
-from randtest.evidence.best_iid import log2_over_best_iid
+from randtest.evidence.best_iid import Urn, log2_over_best_iid
 from randtest.evidence.capital import log2_sum
 from randtest.evidence.figures import tell_apart
 from randtest.evidence.starts import Starts, log2_prior
@@ -27,10 +27,11 @@ from randtest.jit import kernel
 from randtest.samples import Array
 
 WINDOW_BITS = 12
-# Balls of each symbol that an urn starts with. Few suit rows that use few of the symbols; many suit
-# faint dependence between nearly uniform ones.
-BALLS = (1 / 32, 1 / 2)
-MARKOV_BALLS = (*BALLS, *32.0 ** np.arange(1, 5))
+# The first urn suits rows that use few of the symbols.
+URNS = (Urn(1 / 32), Urn(1 / 2))
+# Many balls suit faint dependence between nearly uniform symbols; inherited ones, a small change.
+MARKOV_URNS = (*URNS, *(Urn(32.0**power) for power in range(1, 5)))
+CHANGE_URNS = (*URNS, *(Urn(1 / 2, 32.0**power) for power in range(2, 5)))
 # Larger alphabets take a millisecond or more to score.
 CHEAP_SYMBOLS = 16
 
@@ -73,7 +74,7 @@ class Markov(Bettor):
 
     def _log2_by_order(self) -> Array:
         tables = (self._windows.counts(order)[None] for order in self._windows.orders)
-        ratios = [log2_over_best_iid(table, MARKOV_BALLS) for table in tables]
+        ratios = [log2_over_best_iid(table, MARKOV_URNS) for table in tables]
         staked: Array = np.concatenate(ratios) + self._windows.log2_order_weights
         return staked
 
@@ -115,7 +116,7 @@ class Change(Bettor):
         return np.stack([since[0] - since, since], axis=1)
 
     def _log2_by_start(self) -> Array:
-        staked: Array = self._starts.log2_weights + log2_over_best_iid(self._splits(), BALLS)
+        staked: Array = self._starts.log2_weights + log2_over_best_iid(self._splits(), CHANGE_URNS)
         return staked
 
 
@@ -141,7 +142,7 @@ class Stuck(Bettor):
             return 0.0
         run = np.zeros_like(self._counts)
         run[symbol] = length
-        ratio = float(log2_over_best_iid(np.array([[self._counts - run, run]]), BALLS)[0])
+        ratio = float(log2_over_best_iid(np.array([[self._counts - run, run]]), URNS)[0])
         return log2_prior(start, start + 1) + log2_prior(length, length + 1) + ratio
 
     def clue(self) -> Clue:
