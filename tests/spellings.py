@@ -136,5 +136,6 @@ SAVED = {
     "header": lambda text: f"value\n{text}".encode(),
     "title": lambda text: f"Würfe, run 3 (2024)\n\ndata\n{text}".encode("cp1252"),
     "comments": lambda text: ("# a remark\n" * 99 + text.replace("\n", "\n# 1 2\n", 40)).encode(),
+    "rule": lambda text: ("=" * 79 + "\n" + text).encode(),
     "quoted": lambda text: lines(text.split(), '"{}"').encode(),
 }

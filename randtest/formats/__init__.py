@@ -19,7 +19,6 @@ HEAD_BYTES = 4 * KIB
 # Text is looked at in windows that double, so that no decision depends on the size of a read.
 FIRST_WINDOW_BYTES = 512
 LAST_WINDOW_BYTES = 256 * KIB
-FEWEST_BYTES_TO_DOUBT = 12  # shorter input is printable by chance too often
 NUMBER_FORMATS = ("auto", "int", "float")
 BYTE_FORMATS = ("bits", "hex", "base64", "uuid")
 
@@ -131,29 +130,17 @@ class Decoder:
                 raise InputError("--column and --alphabet describe text, not a .npy file")
             self.format = "npy"
             return [Npy(self.notes), Numbers(options, self.notes)]
-        found = encoding.encoding_of(opening)
-        if options.format == "auto" and not (options.column or options.alphabet):
-            short = ended and len(opening) < encoding.FEWEST_BYTES
-            if not found.reads(opening, ended and len(opening) < encoding.JUDGED_BYTES):
-                return byte_stages(options, self.notes)
-            if not options.range and len(set(opening[: encoding.FEWEST_BYTES])) == 1:
-                # A stuck line, or one long run in text: either is rejected as it stands.
-                stuck = ended or len(opening) >= encoding.FEWEST_BYTES
-                if stuck and opening[:1] not in b"01":
-                    return byte_stages(options, self.notes)
-            if short and not options.range:
-                if len(opening) < FEWEST_BYTES_TO_DOUBT:
-                    return byte_stages(options, self.notes)
-                raise InputError("the input is too short to tell whether it is text: give --format")
-        return self._text_stages(found, opening, ended, cut)
+        undeclared = options.format == "auto" and not (options.column or options.alphabet)
+        if undeclared and encoding.is_binary(opening, ended, expect_text=bool(options.range)):
+            return byte_stages(options, self.notes)
+        return self._text_stages(opening, ended, cut)
 
-    def _text_stages(
-        self, found: encoding.Encoding, opening: bytes, ended: bool, cut: bool
-    ) -> list[Stage] | None:
+    def _text_stages(self, opening: bytes, ended: bool, cut: bool) -> list[Stage] | None:
         from randtest.formats.layout import find_layout
         from randtest.formats.text import Text
         from randtest.formats.window import NeedMoreError, Window
 
+        found = encoding.encoding_of(opening)
         while (full := len(opening) >= self._window_bytes) or ended:
             errors = "surrogateescape" if found.codec == "utf-8" else "replace"
             window = Window(

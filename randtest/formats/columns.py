@@ -7,7 +7,7 @@ import numpy as np
 from randtest.jit import kernel
 from randtest.samples import Array
 
-LINE_FEED, RETURN, SPACE, TAB, QUOTE, HASH = b'\n\r \t"#'
+LINE_FEED, RETURN, SPACE, TAB, QUOTE, HASH, SLASH, A, Z = b'\n\r \t"#/AZ'
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,14 @@ class Column:
 
 
 @kernel
+def _opens_comment(text: Array, at: int) -> bool:
+    """As `window.COMMENT`."""
+    if text[at] != HASH or at + 2 >= text.size:
+        return bool(text[at] == HASH)
+    return not (A <= text[at + 1] <= Z and (A <= text[at + 2] <= Z or text[at + 2] == SLASH))
+
+
+@kernel
 def _keep_column(text: Array, delimiter: int, wanted: int, comments: bool) -> tuple[int, bool]:
     row_start = column = 0
     quoted = in_quotes = in_comment = cell_filled = row_filled = found = False
@@ -35,7 +43,7 @@ def _keep_column(text: Array, delimiter: int, wanted: int, comments: bool) -> tu
                 return row_start, True
             row_start, column = at + 1, 0
             quoted = in_comment = cell_filled = row_filled = found = False
-        elif in_comment or (comments and char == HASH and at == row_start):
+        elif in_comment or (comments and at == row_start and _opens_comment(text, at)):
             in_comment = True
         elif char == QUOTE and (quoted or not cell_filled):
             keep = quoted and not in_quotes and column == wanted  # a doubled quote

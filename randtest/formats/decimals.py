@@ -53,7 +53,7 @@ class Integers(Floats):
     def __init__(self, signed: bool) -> None:
         self._dtype = np.int64 if signed else np.uint64
         self._type = pa.from_numpy_dtype(self._dtype)
-        self.what = "a 64-bit integer" if signed else "an unsigned 64-bit integer"
+        self.what = f"{'an' if signed else 'an unsigned'} integer of up to 64 bits"
 
     def convert(self, fields: Any) -> Array:
         try:

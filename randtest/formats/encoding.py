@@ -4,9 +4,12 @@ import codecs
 import re
 from dataclasses import dataclass
 
+from randtest.errors import InputError
+
 # Text is judged on this many bytes. Random bytes pass for FEWEST_BYTES of it with chance < 2^-40.
 JUDGED_BYTES = 256
 FEWEST_BYTES = 64
+FEWEST_BYTES_TO_DOUBT = 12  # shorter input is printable by chance too often
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
 _MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
@@ -39,3 +42,19 @@ def encoding_of(head: bytes) -> Encoding:
     if zeros in ([False, True] * 2, [True, False] * 2):
         return Encoding("utf-16-be" if zeros[0] else "utf-16-le")
     return Encoding()
+
+
+def is_binary(head: bytes, ended: bool, expect_text: bool) -> bool:
+    """Whether that is already certain. If JUDGED_BYTES, or all, do not make it so, it is text."""
+    whole = ended and len(head) < JUDGED_BYTES
+    if not encoding_of(head).reads(head, whole):
+        return True
+    if expect_text or not (whole or len(head) >= JUDGED_BYTES):
+        return False
+    if len(set(head[:JUDGED_BYTES])) == 1:  # a stuck line, whatever it spells
+        return head[:1] not in b"01"
+    if len(head) >= FEWEST_BYTES:
+        return False
+    if len(head) < FEWEST_BYTES_TO_DOUBT and not head.endswith(b"\n"):
+        return True
+    raise InputError("the input is too short to tell whether it is text: give --format")

@@ -72,7 +72,7 @@ class Numbers(Stage):
         if self._words and values.dtype.kind == "i" and self._options.bits == 8 * values.itemsize:
             values = values.view(law.dtype)
         if values.dtype.kind == "f":
-            values = values.astype(np.float64)
+            values = _doubles(values)
             whole = (values == np.rint(values)) & (np.abs(values) <= 2.0**53)
             return self._until(piece, whole, "is not an exact integer", self._whole_floats)
         if values.dtype.kind == "b":
@@ -98,12 +98,12 @@ class Numbers(Stage):
             yield _as_bytes(words, width)
 
     def _reals(self, piece: Piece) -> Iterator[Piece]:
-        piece = replace(piece, values=piece.values.astype(np.float64, copy=False), law=self._law)
+        piece = replace(piece, values=_doubles(piece.values), law=self._law)
         finite = np.isfinite(piece.values)
         return self._until(piece, finite, "is not a finite number", lambda ok: iter([ok]))
 
     def _fractions(self, piece: Piece) -> Iterator[Piece]:
-        piece = piece.holding(piece.values.astype(np.float64, copy=False))
+        piece = piece.holding(_doubles(piece.values))
         good = (piece.values >= 0) & (piece.values <= 1)  # a 1 may be a rounded value
         reason = "is not in [0,1); for numbers of any distribution give --null iid"
         return self._until(piece, good, reason, self._hold_fractions)
@@ -161,6 +161,11 @@ class Numbers(Stage):
         value = piece.values[index]
         what = "NaN is not a number" if value != value else f"{value} {reason}"
         raise InputError(f"{piece.place(index)}: {what}")
+
+
+def _doubles(values: Array) -> Array:
+    with np.errstate(invalid="ignore"):  # a signalling NaN is reported like any other
+        return np.multiply(values, 1.0, dtype=np.float64)
 
 
 def _first(pieces: list[Piece], count: int) -> Array:

@@ -23,9 +23,10 @@ CHARACTERS = {
     "float": string.digits + ".",
     "uuid": string.hexdigits + "-",
     "hex": string.hexdigits + "x:",
-    "base64": BASE64_DIGITS + "+/=",
+    "base64": BASE64_DIGITS + "+/-_",
 }
 _WORD = re.compile(r"([A-Za-z][a-z_-]*|[A-Z_-]+)[0-9]{0,2}[:.]?|.*[^\x00-\x7f].*")
+_MISSING = re.compile(r"(?i:n/?a|null|none|nil|undefined)|#(N/A|[A-Z/0]+[!?])|[^\D0-9].*")
 MOST_HEADER_LINES = 200
 MOST_HEADER_CHARACTERS = 2000
 # Base64 lacks one of its digits in this many with chance 2^-40.
@@ -46,7 +47,7 @@ def recognise(fields: list[str], options: Options) -> str | None:
     if options.range or mostly(r"[+-]?\d+(\.0*)?", fields):
         return "int"
     if mostly(NUMBER, fields):
-        numbers = [float(field) for field in fields if re.fullmatch(r"[\d.]+e\+\d+", field)]
+        numbers = [float(field) for field in fields if re.fullmatch(r"\d\.\d+e\+\d+", field)]
         whole = len(numbers) == len(fields) and all(map(float.is_integer, numbers))
         return "int" if whole else "float"
     if mostly(FIELDS["uuid"], fields) and ("-" in fields[-1] or len(fields) >= 4):
@@ -78,13 +79,11 @@ def header_length(format: str, lines: list[Line], alphabet: str | None) -> int:
         return tuple(map(len, split(text)))
 
     shapes = set(map(shape, ending([line.text for line in lines[1:]])))
-    if format == "base64":
-        characters += "-_"
 
     def is_header(text: str) -> bool:
         fields = split(text)
         joined = "".join(fields)
-        if len(text) > MOST_HEADER_CHARACTERS:
+        if len(text) > MOST_HEADER_CHARACTERS or _MISSING.fullmatch(joined):
             return False
         if not wordlike and fields and all(_is_value(format, field) for field in fields):
             return False
@@ -96,7 +95,12 @@ def header_length(format: str, lines: list[Line], alphabet: str | None) -> int:
         return wordlike and shape(text) not in shapes and 2 * words >= len(fields)
 
     leading = lines[: min(MOST_HEADER_LINES, len(lines) - 1)]
-    return next((n for n, line in enumerate(leading) if not is_header(line.text)), len(leading))
+    count = next((n for n, line in enumerate(leading) if not is_header(line.text)), len(leading))
+    if count > 1 and len(split(lines[count - 2].text)) == 1:
+        # Just below a name, something like "ca. 0.25" is a value gone wrong.
+        last = split(lines[count - 1].text)
+        count -= len(last) == 2 and not wordlike and _is_value(format, last[1])
+    return count
 
 
 def is_base64(window: Window, text: str) -> bool:

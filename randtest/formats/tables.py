@@ -1,6 +1,7 @@
 """Finds a table's delimiter and the column that was asked for."""
 
 import csv
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -54,7 +55,7 @@ def choose_column(lines: list[Line], wanted: str) -> tuple[Column, list[Line]]:
         if name.isdecimal() and named[:1] != [0]:
             raise InputError("columns are numbered from 1")
         if not named:
-            names = _names(lines[: len(lines) // 2 + 1], delimiter, len(rows[-1]))
+            names = _names(rows, len(rows[-1]))
             raise InputError(f"no column is named {wanted!r}: give {names}")
         # A title may hold the name too.
         header = next((n for n in named if len(rows[n]) >= len(rows[-1])), named[0])
@@ -79,18 +80,17 @@ def refuse_table(window: Window, header: list[Line], body: list[Line], mixed: bo
     window.demand(len(rows) >= RISING_ROWS + 2 or len(body[0].text) > 1000)
     firsts = [(len(first), first) for line in body for first in fields_in(line.text)[:1]]
     rising = all(before < after for before, after in pairwise(firsts[-RISING_ROWS - 1 :]))
-    if rising and firsts[0][1].rstrip(":") in ("0" * 6, "0" * 7, "0" * 8):
+    if rising and re.match(r"0{6,8}:?\s", body[0].text):
         raise InputError("this looks like a dump with offsets: give its bytes, or use `xxd -p`")
     names = [cells_of(line.text, delimiter) for line in header[-1:] if delimiter != " "]
     named = any(len(row) >= max(2, width - 1) and sum(map(bool, row)) >= width - 1 for row in names)
     regular = 10 * count >= 8 * len(rows) and (delimiter != " " or len(rows) > RISING_ROWS)
     if (rising and len(rows) > RISING_ROWS) or named or (mixed and regular and width > 1):
-        choices = _names(header[-1:] or body[:1], delimiter, width)
+        choices = _names(names + rows, width)
         raise InputError(f"this is a table of {width} columns: give --column with {choices}")
 
 
-def _names(lines: list[Line], delimiter: str, width: int) -> str:
-    rows = (cells_of(line.text, delimiter) for line in lines)
+def _names(rows: list[list[str]], width: int) -> str:
     header = next((row for row in rows if len(row) >= width), [])
-    names = [repr(cell[:40]) for cell in header[:12] if cell[:1].isalpha()]
+    names = [repr(cell[:40]) for cell in header[:12] if cell[:1].isalpha() and cell not in rows[-1]]
     return f"a number from 1 to {width}" + (f", or one of {', '.join(names)}" if names else "")

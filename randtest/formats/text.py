@@ -11,13 +11,14 @@ from randtest.errors import InputError
 from randtest.formats.encoding import Encoding
 from randtest.formats.layout import Layout
 from randtest.formats.parser import BLANK, UnreadableError
-from randtest.formats.stage import Piece, Stage, untested
+from randtest.formats.stage import Piece, Stage
+from randtest.formats.window import COMMENT
 from randtest.samples import Array, SampleLaw
 from randtest.units import KIB, MIB
 
 MOST_LINE_BYTES = MIB  # for one value, one row of a table, or one comment
 PASSAGE_BYTES = 256 * KIB  # stays in cache
-_COMMENT = re.compile(rb"(?<=[\r\n])#[^\r\n]*")
+_COMMENT = re.compile(rf"(?<=[\r\n]){COMMENT}[^\r\n]*".encode())
 # The start of 0x, 0b or \x, or of a character of several bytes.
 _UNFINISHED = re.compile(rb"(?:[0\\]|[\xc0-\xff][\x80-\xbf]{0,3})\Z")
 _LOOKALIKES = {"\ufeff": "", "\u00a0": "", "\u202f": "", "\u200b": "", "\u2212": "-"}
@@ -52,7 +53,7 @@ class Passage:
             values,
             SampleLaw(),
             lambda count: self.input_offset(int(ends[count - 1]) + 1),
-            lambda index: f"line {self.line_at(int(ends[index])):,}",
+            lambda index: f"line {self.line_at(int(ends[max(0, index)])):,}",
         )
 
 
@@ -101,11 +102,9 @@ class Text(Stage):
             yield from self._read()
             if self._unread.text:
                 yield from self._fail(0, "a quotation mark is never closed")
-            if spare := len(self._decoder.getstate()[0]):
-                self._notes.append(untested(spare, "byte"))
         promised = self._layout.count
         if promised and self._count < promised and not cut:
-            yield from filter(None, [self._newest])
+            yield from self._flush()
             raise InputError(
                 f"the file is truncated at byte {end:,}, "
                 f"after {self._count:,} of its {promised:,} values"
@@ -166,12 +165,14 @@ class Text(Stage):
             return
         if end is not None:
             piece = replace(piece, input_bytes=lambda _count: end)
-        if self._newest:
-            yield self._newest
+        yield from self._flush()
         self._newest = piece.after(piece.values.size - 1)
         yield piece.before(piece.values.size - 1)
 
-    def _fail(self, offset: int, reason: str) -> Iterator[Piece]:
+    def _flush(self) -> Iterator[Piece]:
         if self._newest:
             yield self._newest
+
+    def _fail(self, offset: int, reason: str) -> Iterator[Piece]:
+        yield from self._flush()
         raise InputError(f"line {self._unread.line_at(offset):,}: {reason}")

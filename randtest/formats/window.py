@@ -7,6 +7,7 @@ from typing import NamedTuple
 _LINE = re.compile(r"[^\r\n]+")
 _FIELD = re.compile(r"""[^\s,;|"'\[\](){}\ufeff\x1a]+""")
 _FILLED = re.compile(r'[^\s,;"\ufeff\x1a]')
+COMMENT = r"#(?![A-Z][A-Z/])"  # but #N/A and #DIV/0! are a spreadsheet's bad values
 LONG_LINE = 200
 
 
@@ -40,7 +41,7 @@ class Window:
         return [
             line
             for line in lines
-            if _FILLED.search(line.text) and not (comments and line.text[0] == "#")
+            if _FILLED.search(line.text) and not (comments and re.match(COMMENT, line.text))
         ]
 
     def line_number(self, line: Line) -> int:
