@@ -27,7 +27,7 @@ PATIENCE = 60  # seconds; only a hang takes this long
 
 
 def run(open_source, what, tee=None, stopped=lambda: False, **options):
-    options = Options.parse(codes="lz4", **options)
+    options = Options.parse(codes="stuck", **options)
     return pump(open_source(what, options), randtest.Monitor(options), stopped, tee)
 
 
