@@ -17,6 +17,8 @@ from randtest.samples import Array, Batch
 # Costly bettors are settled whenever the data has grown by this factor, and while they are ahead.
 SETTLE_GROWTH = 1.4
 AHEAD_BITS = 2.0
+# On a small input settling is most of the work, so --effort quick does it less often there.
+QUICK_SETTLE_GROWTH, SMALL_SAMPLES = 4.0, 1 << 14
 # Below this, handing work to threads costs more than the work.
 THREADED_CHUNK_BYTES = 2048
 # A code that has saved less than this, and does not lead, has found nothing worth telling.
@@ -97,7 +99,9 @@ class Engine:
     def _test(self, chunk: Chunk) -> ChunkRecord:
         due = chunk.last or chunk.samples.stop >= self._next_settlement
         if due:
-            self._next_settlement = chunk.samples.stop * SETTLE_GROWTH
+            hurried = self.setup.options.effort == "quick" and chunk.samples.stop < SMALL_SAMPLES
+            growth = QUICK_SETTLE_GROWTH if hurried else SETTLE_GROWTH
+            self._next_settlement = chunk.samples.stop * growth
 
         def play(index: int) -> None:
             began = time.perf_counter()

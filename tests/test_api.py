@@ -50,7 +50,7 @@ def test_result_covers_whole_chunks_and_changes_nothing():
 
 @pytest.mark.parametrize("keep_going", [False, True])
 def test_a_rejection_is_permanent(keep_going):
-    with randtest.Monitor(keep_going=keep_going, **FAST) as monitor:
+    with randtest.Monitor(keep_going=keep_going, codes="stuck") as monitor:
         monitor.update(GOOD[:1024])
         assert (monitor.rejected, monitor.bytes_tested) == (False, 1024)
         monitor.update(bytes(128))

@@ -150,6 +150,7 @@ def test_a_crash_in_one_input_leaves_the_rest_tested(monkeypatch):
     assert ran.status == 2 and "internal error: ZeroDivisionError" in ran.err
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 @pytest.mark.parametrize("failure", [SystemExit(1), SystemExit(0), MemoryError(), math.nan])
 def test_no_crash_exits_0_or_1(monkeypatch, failure):
     def capital(_bettor):

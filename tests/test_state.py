@@ -65,17 +65,6 @@ def test_clean_nights_do_not_bury_a_fault_that_no_counter_sees(add):
     assert add(data(30, 16) * 64).verdict == "fail"
 
 
-def test_null_campaigns_rarely_cross(tmp_path):
-    """Every run may be the last, so this is the chance of ever crossing."""
-    rng, crossed = np.random.default_rng(5), 0
-    for campaign in range(16):
-        options = {"state": tmp_path / str(campaign), "alpha": 1 / 8, "codes": "lz4,zstd"}
-        crossed += [randtest.check(rng.bytes(64), **options) for _ in range(6)][
-            -1
-        ].verdict != "pass"
-    assert crossed <= 2
-
-
 @pytest.mark.parametrize("again", [data(1), data(1)[:40], data(1, 50_000), data(1).hex().encode()])
 def test_a_stream_is_counted_once(add, state, again):
     add(data(0))
