@@ -1,4 +1,5 @@
 import collections
+import itertools
 import math
 from fractions import Fraction
 
@@ -88,7 +89,7 @@ def gap_reference(rng):
             recurrences[now - then] += value == sample
         last_seen[sample] = now
     for edges, events, expected in bettor._bins(bettor.tally()):
-        ages = [slice(low + 1, high + 1) for low, high in zip(edges, edges[1:], strict=False)]
+        ages = [slice(low + 1, high + 1) for low, high in itertools.pairwise(edges)]
         assert events.tolist() == [recurrences[age].sum() for age in ages]
         assert expected.tolist() == [at_risk[age].sum() / 16 for age in ages]
 

@@ -118,11 +118,13 @@ def _packed_words(field: Field, thinning: Thinning, chunk: Chunk) -> Array:
 
 
 def build(setup: Setup) -> list[Bettor]:
-    thinning = Thinning(setup, 32 * MIB, floor=1 / 64, piece=2 * MIB)
+    thinning = Thinning(setup, 24 * MIB, floor=1 / 64, piece=2 * MIB)
     bettors: list[Bettor] = [Gap("16-bit words", 16, partial(_plain_words, thinning))]
     for kind in wide_kinds(setup):
         for bits in (1, 4, 8) if setup.options.effort == "deep" else (4,):
             field = Field(kind, "low", bits)
-            words = partial(_packed_words, field, Thinning(setup, 8 * MIB, floor=1 / 256))
+            words = partial(
+                _packed_words, field, Thinning(setup, 4 * MIB, floor=1 / 512, falloff=2)
+            )
             bettors.append(Gap(f"16-bit words made of the {field.name}", 16, words))
     return bettors

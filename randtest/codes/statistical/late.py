@@ -66,5 +66,5 @@ class Late(Bettor):
 
 
 def build(setup: Setup) -> list[Bettor]:
-    counter = Markov(Field(), Thinning(setup, 16 * MIB, floor=1 / 16, piece=1))
-    return [Late(counter, (4, 16, 64, 256))]
+    counter = Markov(Field(), Thinning(setup, 8 * MIB, floor=1 / 32, piece=1))
+    return [Late(counter, (8, 32, 128))]

@@ -135,4 +135,4 @@ def build_words(setup: Setup) -> list[Bettor]:
     for kind in wide_kinds(setup):
         fields += [Field(kind, "low", bits) for bits in (1, 4, 8)]
         fields += [Field(kind, "top", bits) for bits in (1, 5)]
-    return [Markov(field, Thinning(setup, 4 * MIB, floor=1 / 256)) for field in fields]
+    return [Markov(field, Thinning(setup, 4 * MIB, floor=1 / 512, falloff=2)) for field in fields]

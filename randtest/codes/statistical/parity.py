@@ -26,16 +26,19 @@ MOST_WINDOWS = 1 << 23
 
 
 @kernel
-def _transform_columns(table: Array) -> None:
+def _butterflies(upper: Array, lower: Array) -> None:
+    for index in range(upper.size):
+        above, below = upper[index], lower[index]
+        upper[index], lower[index] = above + below, above - below
+
+
+@kernel
+def _transform_columns(cells: Array, row_length: int) -> None:
     """The Walsh-Hadamard transform down each column, along whole rows so that it vectorises."""
-    half = 1
-    while half < table.shape[0]:
-        for row in range(table.shape[0]):
-            if not row & half:
-                upper, lower = table[row], table[row + half]
-                for column in range(upper.size):
-                    above, below = upper[column], lower[column]
-                    upper[column], lower[column] = above + below, above - below
+    half = row_length
+    while half < cells.size:
+        for start in range(0, cells.size, 2 * half):
+            _butterflies(cells[start : start + half], cells[start + half : start + 2 * half])
         half *= 2
 
 
@@ -43,12 +46,12 @@ def lopsided_masks(counts: Array, most: int) -> list[tuple[int, int]]:
     """Masks with their even windows less their odd ones: the best of each of the best planes."""
     side = 1 << (counts.size.bit_length() - 1) // 3
     spectrum = counts.astype(np.int16).reshape(-1, side, side)
-    _transform_columns(spectrum.reshape(-1, side * side))
+    _transform_columns(spectrum.ravel(), side * side)
     found = []
     for top, plane in enumerate(spectrum):
-        _transform_columns(plane)
+        _transform_columns(plane.ravel(), side)
         turned = plane.T.copy()
-        _transform_columns(turned)
+        _transform_columns(turned.ravel(), side)
         if top == 0:
             turned[0, 0] = 0
         low, middle = divmod(int(np.abs(turned).argmax()), side)

@@ -71,4 +71,4 @@ def build(setup: Setup) -> list[Bettor]:
     kinds = [kind for kind in setup.word_kinds if kind.is_binary and kind.bits > 1]
     if kinds and kinds[0].of_samples:
         kinds = kinds[:1]
-    return [Positions(kinds, Thinning(setup, 32 * MIB, floor=1 / 16))] if kinds else []
+    return [Positions(kinds, Thinning(setup, 4 * MIB, floor=1 / 32))] if kinds else []

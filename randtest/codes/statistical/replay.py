@@ -15,51 +15,53 @@ from randtest.chunks import BYTES, Chunk, Setup, WordKind, Words
 from randtest.codes.protocol import Bettor, Clue
 from randtest.evidence.capital import Restarts
 from randtest.evidence.hits import SHARES, log2_hit_gains
-from randtest.jit import kernel
+from randtest.jit import kernel, popcount
 from randtest.samples import Array
 from randtest.units import format_size
 
 ANCHOR = 0xA7  # any byte serves
 SPAN = 8
 SIEVE_BITS = 6
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
-def _guess(
-    data: Array, anchors: Array, span: int, first: int, tables: Array, ends: Array, echoes: Array
-) -> tuple[int, int]:
-    """Hits and trials. `echoes` receives the offset of each hit, and of what it repeats.
+def _find_anchors(marks: Array, span: int, anchors: Array) -> int:
+    """The positions of the set bits, but for those within `span` after the last one taken."""
+    found = free = 0
+    for block in range(marks.size):
+        bits = marks[block]
+        while bits:
+            below = bits - np.uint64(1)
+            anchor = 64 * block + popcount(below & ~bits)
+            bits &= below
+            if anchor >= free:
+                anchors[found] = anchor
+                found, free = found + 1, anchor + span
+    return found
 
-    Table t is tables[ends[t]:ends[t + 1]]: a power of two of slots, each holding the bytes that
-    followed and their offset.
+
+@kernel
+def _guess(spans: Array, anchors: Array, span: int, first: int, tables: Array, ends: Array) -> None:
+    """Replace each anchor by the offset at which its key had the same sequel, or by -1.
+
+    Table t is tables[ends[t]:ends[t + 1]], a power of two of slots: a sequel, and its offset + 1.
     """
-    hits = trials = free = 0
-    for anchor in anchors:
-        if anchor < free:
-            continue
-        free = anchor + span
-        key = sequel = np.uint64(0)
-        piece = data[anchor : anchor + 2 * span]
-        for index in range(span):
-            key = key << np.uint64(8) | np.uint64(piece[index])
-            sequel = sequel << np.uint64(8) | np.uint64(piece[span + index])
-        key *= np.uint64(0x9E3779B97F4A7C15)
-        key = (key ^ key >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-        source = 0
+    for index in range(anchors.size):
+        anchor = anchors[index]
+        key = np.uint64(spans[anchor]) * _GOLDEN
+        key = (key ^ key >> np.uint64(32)) * _GOLDEN
+        sequel = np.uint64(spans[anchor + span])
+        source = np.uint64(0)
         for table in range(ends.size - 1):
-            slot = ends[table] + (
-                np.int64(key >> np.uint64(16)) & ends[table + 1] - ends[table] - 1
-            )
-            if not source and tables[slot, 0] == sequel:
-                source = int(np.int64(tables[slot, 1]))
-            tables[slot, 0], tables[slot, 1] = sequel, first + free
+            last_slot = ends[table + 1] - ends[table] - 1
+            slot = ends[table] + (np.int64(key >> np.uint64(16)) & last_slot)
+            # No branch waits for the table, so that its cache misses overlap.
+            source = max(source, tables[slot, 1] * np.uint64(tables[slot, 0] == sequel))
+            tables[slot, 0], tables[slot, 1] = sequel, first + anchor + 1
             if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
                 break
-        if source:
-            echoes[hits, 0], echoes[hits, 1] = first + anchor, source - span
-            hits += 1
-        trials += 1
-    return hits, trials
+        anchors[index] = np.int64(source) - 1
 
 
 @dataclass(frozen=True)
@@ -90,19 +92,23 @@ class Replay(Bettor):
     def update(self, chunk: Chunk) -> None:
         data, span = chunk.words(self._kind), self._span
         start = max(0, data.fresh - span)  # the key may be past; its sequel must be new
-        stop = max(start, data.values.size - 2 * span + 1)
-        anchors = start + np.flatnonzero(data.values[start:stop] == self._anchor)
-        if not anchors.size:
+        places = data.values.size - 2 * span + 1 - start
+        if places <= 0:
             return
-        echoes = np.empty((anchors.size, 2), np.int64)
-        hits, trials = _guess(
-            data.values, anchors, span, data.first, self._tables, self._ends, echoes
-        )
-        self._restarts.step(log2_hit_gains(hits, trials, self._chance))
-        self.hits += hits
-        self.trials += trials
-        if hits:
-            self._note(data, echoes[:hits])
+        marks = np.zeros(-(-places // 64), np.uint64)
+        marked = np.packbits(data.values[start:][:places] == self._anchor, bitorder="little")
+        marks.view(np.uint8)[: marked.size] = marked
+        anchors = np.empty(places // span + 1, np.int64)
+        anchors = anchors[: _find_anchors(marks, span, anchors)]
+        spans = np.ndarray(places + span, f"u{span}", data.values, start, strides=(1,))
+        sources = anchors.copy()
+        _guess(spans, sources, span, data.first + start, self._tables, self._ends)
+        echoed = np.flatnonzero(sources >= 0)
+        self._restarts.step(log2_hit_gains(echoed.size, anchors.size, self._chance))
+        self.hits += echoed.size
+        self.trials += anchors.size
+        if echoed.size:
+            self._note(data, data.first + start + anchors[echoed], sources[echoed])
 
     def log2_capital(self) -> float:
         return self._restarts.log2_capital
@@ -122,10 +128,10 @@ class Replay(Bettor):
             },
         )
 
-    def _note(self, data: Words, echoes: Array) -> None:
-        offset, source = map(int, echoes[0])
+    def _note(self, data: Words, offsets: Array, sources: Array) -> None:
+        offset, source = int(offsets[0]), int(sources[0])
         distance = offset - source
-        end = int(echoes[echoes[:, 0] - echoes[:, 1] == distance, 0][-1]) + 2 * self._span
+        end = int(offsets[offsets - sources == distance][-1]) + 2 * self._span
         # While the original is still on the tape, the copy's first byte can be found exactly.
         if (reach := source - data.first) > 0:
             copy = data.values[distance : distance + reach]

@@ -51,7 +51,7 @@ class Residue(View):
 
 def build(setup: Setup) -> list[Bettor]:
     return [
-        Markov(Residue(kind, modulus), Thinning(setup, 4 * MIB, floor=1 / 256), orders)
+        Markov(Residue(kind, modulus), Thinning(setup, 4 * MIB, floor=1 / 512, falloff=2), orders)
         for kind in wide_kinds(setup)
         for modulus, orders in ORDERS.items()
     ]
