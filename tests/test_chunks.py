@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from validity import chunks_of
+
+from randtest import chunks
+from randtest.chunks import Setup, WordKind
+from randtest.codes.thinning import Thinning
+from randtest.options import Options
+from randtest.samples import SampleLaw
+from randtest.units import MIB
+
+
+def test_a_chunk_is_at_most_an_eighth_of_the_past_and_splits_no_block():
+    position = 0
+    while position < 1 << 30:
+        length = Setup().chunk_length(position)
+        assert 32 <= length <= max(32, min(position // 8, 4 * MIB))
+        assert position % length == 0
+        position += length
+    assert length == 4 * MIB
+
+
+@pytest.mark.parametrize("endian", ["little", "big"])
+def test_each_word_is_new_at_most_once_and_follows_its_true_past(endian, monkeypatch):
+    monkeypatch.setattr(chunks, "HISTORY_BYTES", 100)
+    rng = np.random.default_rng(1)
+    data = rng.integers(0, 256, 5000, dtype=np.uint8)
+    cuts = np.unique(rng.integers(1, data.size, 200))
+    stream = data.view(">u4" if endian == "big" else "<u4")
+    pieces = chunks_of(Setup(options=Options(endian=endian)), np.split(data, cuts))
+    for chunk, start, stop in zip(pieces, [0, *cuts], [*cuts, data.size], strict=True):
+        words = chunk.words(WordKind(32, 1 << 32))
+        assert (words.values == stream[words.first : stop // 4]).all()
+        assert words.new.tolist() == stream[-(-start // 4) : stop // 4].tolist()
+        assert min(start, 100) <= chunk.bytes.fresh < 100 + 64
+
+
+def test_words_are_the_samples_when_the_user_has_said_what_a_sample_is():
+    def kinds(size, **options):
+        return [kind.name for kind in Setup(SampleLaw(size), Options(**options)).word_kinds]
+
+    assert kinds(256) == ["byte", "16-bit word", "32-bit word", "64-bit word"]
+    assert kinds(256, word=8) == ["byte"]
+    assert kinds(1 << 32, word=32) == ["32-bit word"]
+    assert kinds(6) == kinds(1 << 31) == ["sample"]
+    assert kinds(2) == ["sample", *kinds(256)]
+
+
+def test_thinning_takes_the_first_stretch_then_its_floor_and_all_while_winning():
+    thinning = Thinning(Setup(), 1000, floor=1 / 10, piece=50)
+    taken = [thinning.take(100) for _ in range(10_000)]
+    assert taken[:10] == [100] * 10
+    assert all(count == 0 or count >= 50 for count in taken)
+    assert sum(taken[-1000:]) == pytest.approx(10_000, abs=60)
+    assert thinning.take(100, winning=True) == 100
