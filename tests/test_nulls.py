@@ -72,6 +72,12 @@ def test_faint_correlation_of_real_values_is_found():
     assert result.findings[0].details["lag"] == 1
 
 
+def test_a_slow_wander_is_found():
+    values = np.random.default_rng(7).normal(size=50_000) + np.sin(np.arange(50_000) / 300) / 8
+    result = randtest.check(values, null="iid")
+    assert result.verdict == "fail" and "wanders" in result.findings[0].summary
+
+
 @pytest.mark.parametrize("change_at", [255, 256, 4096, 900_000])
 def test_a_step_in_real_values_is_found_wherever_it_is(change_at):
     values = np.random.default_rng(3).normal(1e9, 1, change_at + 20_000)
@@ -113,7 +119,7 @@ def test_the_bound_closes_in_on_the_truth_from_above(size):
     [
         (bytes(100), {"null": "min-entropy=8.1"}, "the most is 8"),
         (np.ones(100, np.uint8), {"null": "min-entropy=2.6", "range": "1..6"}, "most is 2.5849"),
-        (np.linspace(-3, 3, 100), {"null": "min-entropy=1"}, ""),
+        (np.linspace(-3, 3, 100), {"null": "min-entropy=1"}, "min-entropy claim"),
     ],
 )
 def test_an_impossible_claim_is_refused(values, options, message):

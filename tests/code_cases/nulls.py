@@ -10,7 +10,7 @@ import pytest
 from validity import Case, Tiny, play
 
 from randtest.chunks import Setup
-from randtest.codes.nulls import conformal, guess, likelihood
+from randtest.codes.nulls import conformal, correlation, guess, likelihood
 from randtest.codes.nulls.views import views_of
 from randtest.evidence import dirichlet
 from randtest.evidence.confidence import TILTS
@@ -135,16 +135,22 @@ def rank_change_reference(rng):
 
 
 def rank_lag_reference(rng):
-    ranks, lags, starts = rng.integers(0, 256, 20_000), np.array([1, 3, 64]), [0, 2, 40, 9000]
+    ranks, spans, starts = rng.integers(0, 256, 20_000), np.array([1, 3, 64]), [0, 2, 40, 9000]
     ranks[3::30] = ranks[::30]
-    scores, expected = slow_scores(1)[ranks], 1 / 5
-    for lag, weight in zip(lags, 1 / lags / sum(1 / lags), strict=True):
-        bets = np.outer(conformal.CORRELATIONS, np.append(np.zeros(lag), scores[:-lag]))
-        gains = bets * scores - bets**2 / 2
-        for j, start in enumerate(starts, 1):
-            expected += weight / (j * (j + 1)) * np.exp(gains[:, start:].sum(axis=1)).mean()
-    found = play(conformal.Lags(GivenRanks(8), 1, lags), Setup(), np.split(ranks, starts[1:]))
-    assert found == pytest.approx(math.log2(expected))
+    scores = slow_scores(1)[ranks]
+    filters = {
+        correlation.Lags: lambda span: [0] * span + [1],
+        correlation.Wander: lambda span: [0] + [span**-0.5] * span,
+    }
+    for kind, taps in filters.items():
+        expected = 1 / 5
+        for span, weight in zip(spans.tolist(), [6 / 11, 3 / 11, 2 / 11], strict=True):
+            bets = np.outer(correlation.CORRELATIONS, np.convolve(scores, taps(span))[:20_000])
+            gains = bets * scores - bets**2 / 2
+            for j, start in enumerate(starts, 1):
+                expected += weight / (j * (j + 1)) * np.exp(gains[:, start:].sum(axis=1)).mean()
+        found = play(kind(GivenRanks(8), 1, spans), Setup(), np.split(ranks, starts[1:]))
+        assert found == pytest.approx(math.log2(expected))
 
 
 def rank_markov_reference(rng):
@@ -294,7 +300,8 @@ CASES = {
     ),
     "rank-lag": iid_case(
         [
-            Tiny(lambda _, f=f: conformal.Lags(GivenRanks(2), f, np.array([1, 2])), 4, [1, 2, 2])
+            Tiny(lambda _, k=kind, f=f: k(GivenRanks(2), f, np.array([1, 2])), 4, [1, 2, 1])
+            for kind in (correlation.Lags, correlation.Wander)
             for f in (0, 1)
         ],
         rank_lag_reference,

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from randtest.codes.nulls import conformal, guess, likelihood
+from randtest.codes.nulls import conformal, correlation, guess, likelihood
 from randtest.codes.protocol import Code
 
 _likelihood = partial(Code, family="likelihood", group="statistical", null="iid")
@@ -14,7 +14,7 @@ CODES: tuple[Code, ...] = (
     _likelihood("iid-change", summary="a change in the symbols' shares", build=likelihood.change),
     _likelihood("iid-stuck", summary="one long run of a symbol", build=likelihood.stuck),
     _conformal("rank-markov", summary="each rank, from the last few", build=conformal.markov),
-    _conformal("rank-lag", summary="correlated ranks, at lags up to 4,096", build=conformal.lags),
+    _conformal("rank-lag", summary="correlated ranks, and slow wander", build=correlation.build),
     _conformal("rank-change", summary="a step or drift in level or spread", build=conformal.change),
     _guess("guess-common", summary="the most common value or step", build=guess.common),
     _guess("guess-lag", summary="the sample at the best lag up to 128", build=guess.lag),

@@ -1,13 +1,13 @@
 """Codes for `--null iid` that bet on conformal p-values, for samples of any kind.
 
-Predicts: the next p-value, by its predictive density under a change of law, a correlation or a
-Markov chain. This is Vovk's Bayes-Kelly betting, simplified to constant work for each sample.
+Predicts: the next p-value, by its predictive density under a change of law or a Markov chain. This
+is Vovk's Bayes-Kelly betting, simplified to constant work for each sample.
 
 Fair because: the p-values are independent and uniform, and nothing else is seen here. A score is
 the mean of a standard normal over a p-value's cell, rounded towards 0, so by Jensen's inequality
 exp(b * score - b^2 / 2) has mean at most 1 for any b chosen beforehand.
 
-Catches: steps and drift in level or spread, correlation at many lags, and nonlinear dependence.
+Catches: steps and drift in level, spread or shape, and short-range dependence of any form.
 """
 
 import math
@@ -23,22 +23,18 @@ from randtest.codes.nulls.ranks import Ranks, RankSource
 from randtest.codes.nulls.windows import Windows, histogram, most_favoured
 from randtest.codes.protocol import Bettor, Clue
 from randtest.evidence import dirichlet
-from randtest.evidence.capital import Restarts, log2_shares, log2_sum
+from randtest.evidence.capital import log2_shares, log2_sum
 from randtest.evidence.figures import tell_apart
 from randtest.evidence.starts import Starts
-from randtest.jit import kernel
 from randtest.samples import Array
 
-# Scores are whole multiples of 1 / UNIT. BLOCK products of two add up within 32 bits.
+# Scores are whole multiples of 1 / UNIT.
 UNIT = 128
-BLOCK = 1 << 13
 # Each feature is the one before with its p-value folded about the middle.
 FEATURES = ("level", "spread", "shape", "shape")
 LOG2_FEATURE_WEIGHTS = log2_shares([4, 2, 1, 1])
 # Standard deviations of the priors on a step's size.
 STEP_SCALES = 4.0 ** -np.arange(-1, 11)
-LAGS = np.array([*range(1, 33), *1 << np.arange(6, 13)])
-CORRELATIONS = np.outer([1, -1], 2.0 ** -(np.arange(42) / 2)).ravel()
 # Bits of each p-value, and the highest order.
 TABLES = ((1, 11), (2, 5), (4, 2), (8, 1))
 CHEAP_CELLS = 1 << 12
@@ -101,65 +97,6 @@ class Change(Bettor):
         return staked
 
 
-class Lags(Bettor):
-    """Bets that a score is an earlier one times a correlation, from any chunk on."""
-
-    def __init__(self, source: RankSource, feature: int, lags: Array = LAGS) -> None:
-        self._source, self._feature, self._lags = source, feature, lags
-        self.weight = 2 ** LOG2_FEATURE_WEIGHTS[feature]
-        self._recent = np.zeros(lags.max(), np.int16)
-        self._restarts = Restarts(lags.size * CORRELATIONS.size)
-        self._log2_weights = log2_shares(np.repeat(lags**-1.0, CORRELATIONS.size))
-
-    def update(self, chunk: Chunk) -> None:
-        ranks, reach = self._source.of(chunk).new, self._recent.size
-        series = np.empty(reach + ranks.size, np.int16)
-        series[:reach] = self._recent
-        sums = np.zeros(self._lags.size + 1, np.int64)
-        table = scores(self._source.bits, self._feature)
-        _add_products(ranks, table, np.append(0, self._lags), series, sums)
-        # The earlier scores of a lag are the new ones, less a few at the end, plus a few before.
-        entering, leaving = self._recent.astype(np.int64), series[-reach:].astype(np.int64)
-        edges = np.cumsum((entering**2 - leaving**2)[::-1])
-        squares = sums[0] + edges[self._lags - 1]
-        gains = np.outer(sums[1:], CORRELATIONS) - np.outer(squares, CORRELATIONS**2 / 2)
-        self._restarts.step(gains.ravel() / (UNIT**2 * math.log(2)))
-        self._recent = series[-reach:].copy()
-
-    def log2_capital(self) -> float:
-        return log2_sum(np.append(self._log2_staked(), self._restarts.purse.log2_cash))
-
-    def clue(self) -> Clue:
-        row, column = divmod(int(self._log2_staked().argmax()), CORRELATIONS.size)
-        lag, correlation = int(self._lags[row]), float(CORRELATIONS[column])
-        what = "distances from the median" if self._feature else "ranks"
-        return Clue(
-            f"Correlation at lag {lag}: roughly {correlation:+.2g} between {what}.",
-            {"lag": lag, "correlation": correlation, "feature": FEATURES[self._feature]},
-        )
-
-    def _log2_staked(self) -> Array:
-        staked: Array = self._log2_weights + self._restarts.log2_staked
-        return staked
-
-
-@kernel
-def _add_products(ranks: Array, table: Array, lags: Array, series: Array, sums: Array) -> None:
-    """Fill the end of `series` with the ranks' scores, and sum their products at each lag."""
-    reach = series.size - ranks.size
-    for start in range(0, ranks.size, BLOCK):
-        block = ranks[start : start + BLOCK]
-        new = series[reach + start :]
-        for index in range(block.size):
-            new[index] = table[block[index]]
-        for row in range(lags.size):
-            earlier = series[reach + start - lags[row] :]
-            total = np.int32(0)
-            for index in range(block.size):
-                total = np.int32(total + np.int32(new[index]) * np.int32(earlier[index]))
-            sums[row] += total
-
-
 class Markov(Bettor):
     """Learns the density of a p-value, as a histogram, for each context of earlier ones."""
 
@@ -209,10 +146,6 @@ class Markov(Bettor):
 
 def change(setup: Setup) -> list[Bettor]:
     return [Change(Ranks(setup.law))]
-
-
-def lags(setup: Setup) -> list[Bettor]:
-    return [Lags(Ranks(setup.law), feature) for feature in (0, 1)]
 
 
 def markov(setup: Setup) -> list[Bettor]:
