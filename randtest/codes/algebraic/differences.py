@@ -28,7 +28,7 @@ ROUNDS = 48
 CONVINCING_SIGMAS = 4.2
 
 
-def _terms(stride: int, order: int) -> Counter[int]:
+def terms_of(stride: int, order: int) -> Counter[int]:
     """Of the step x[t] - x[t-1], differenced `order` times."""
     terms: Counter[int] = Counter()
     for k in range(order + 1):
@@ -52,7 +52,7 @@ def search(stride: int, period: int, kind: WordKind, words: Words) -> Iterator[R
             peaks.append((float(strength.max()), order, modulus, int(strength.argmax())))
     best, order, modulus, age = max(peaks)
     if best > CONVINCING_SIGMAS * math.sqrt(ROUNDS):
-        terms, latest = _terms(stride, order), words.values.size - 1 - age
+        terms, latest = terms_of(stride, order), words.values.size - 1 - age
         if rule := confirm(kind, words, terms, latest, modulus=modulus, spacing=period):
             yield rule
 

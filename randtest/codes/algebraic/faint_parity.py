@@ -1,12 +1,9 @@
-"""Parity checks of up to four bits that hold only most of the time.
+"""Parity checks of a few bits that hold only most of the time.
 
-Predicts: one or two bits of the next word, from bits of the few words before it.
+Predicts: the xor of a few bits of the next word, from bits of the words just before it.
 Fair: the check is learnt from earlier chunks, and half of the next word's values satisfy it.
 Catches: linear generators with an addition in the loop or on the way out, since a carry agrees with
 the bits below it three times in four.
-
-Two pairs of bits that agree often will now and then agree 16 times running, and a hash join finds
-all such pairs of pairs at once.
 """
 
 from collections.abc import Iterator
@@ -19,17 +16,23 @@ from randtest.codes.algebraic.matching import match
 from randtest.codes.algebraic.parity import ParityCheck, bit_columns, has_fair_bits
 from randtest.codes.algebraic.searcher import Search
 from randtest.codes.learner import Rule
+from randtest.jit import kernel, popcount
 from randtest.samples import Array
 from randtest.units import KIB
 
 RUN_MASKS = [np.uint64(0xFFFF << shift) for shift in (0, 16, 32, 48)]
 MOST_MISSES_IN_64 = 17
 CONVINCING_SIGMAS = 7
-DUE_BITS = 8 * 24 * KIB
+FAINTEST_SIGMAS = 5.7
+FIRST_DUE_BYTES = 24 * KIB
 
 
 def _candidates(columns: Array, new_bits: int) -> Array:
-    """Rows of four columns that nearly cancel at some 64 times. The last column is all 0."""
+    """Rows of four columns that nearly cancel at some 64 times. The last column is all 0.
+
+    Two pairs of bits that agree often will now and then agree 16 times running, and a hash join
+    finds all such pairs of pairs at once.
+    """
     first, second = np.triu_indices(len(columns), 1)
     new = first < new_bits  # a check moved to end at the newest word has a bit there
     found = []
@@ -63,11 +66,51 @@ def search(span: int, times: int, kind: WordKind, words: Words) -> Iterator[Rule
         yield ParityCheck(kind, odd, parity=int(excess[best] > 0))
 
 
-def _search(kind: WordKind, bits: int, times: int) -> partial[Iterator[Rule]]:
-    return partial(search, -(-bits // kind.bits), times)
+@kernel
+def _most_biased(rows: Array, best: Array) -> int:
+    """Ones less zeros in the most lopsided xor of row 0 and three others, which go in `best`."""
+    count, width = rows.shape
+    extreme = 0
+    for a in range(1, count):
+        for b in range(a + 1, count):
+            for c in range(b + 1, count):
+                excess = -64 * width
+                for k in range(width):
+                    excess += 2 * popcount(rows[0, k] ^ rows[a, k] ^ rows[b, k] ^ rows[c, k])
+                if abs(excess) > abs(extreme):
+                    extreme, best[0], best[1], best[2] = excess, a, b, c
+    return extreme
+
+
+def search_behind_sum(span: int, times: int, kind: WordKind, words: Words) -> Iterator[Rule]:
+    """Checks of four bits in a linear engine whose words are added before they are put out.
+
+    A bit of a sum, xored with the bit below, gives the addends' xor three times in four. A check on
+    four of these is faint, but holds at the neighbouring bits too: each row has a byte of them.
+    """
+    values = words.values[-(times + span - 1) :]
+    uncarried = values ^ values >> 1
+    places = [(lag, bit) for lag in range(span) for bit in range(kind.bits - 9, -1, -1)]
+    rows = np.array([uncarried[span - 1 - lag :][:times] >> bit for lag, bit in places], np.uint8)
+    best = np.zeros(3, np.int64)
+    excess = _most_biased(rows.view(np.uint64), best)
+    if abs(excess) > FAINTEST_SIGMAS * (8 * times) ** 0.5:
+        columns: set[int] = set()
+        for lag, bit in (places[row] for row in (0, *best)):
+            columns ^= {lag * kind.bits + bit + 7, lag * kind.bits + bit + 8}
+        yield ParityCheck(kind, columns, parity=int(excess > 0))
 
 
 def plan(kind: WordKind) -> Iterator[Search]:
-    if has_fair_bits(kind):
-        yield Search(_search(kind, min(256, 8 * kind.bits + 64), 2048), DUE_BITS // kind.bits, 1024)
-        yield Search(_search(kind, 384, 16384), 8 * DUE_BITS // kind.bits, 1024, "deep")
+    if not has_fair_bits(kind):
+        return
+
+    def span(bits: int) -> int:
+        return -(-bits // kind.bits)
+
+    due = 8 * FIRST_DUE_BYTES / kind.bits
+    yield Search(partial(search, span(min(256, 8 * kind.bits + 64)), 2048), due, 1024)
+    yield Search(partial(search, span(384), 16384), 8 * due, 1024, "deep")
+    if kind.bits > 16:
+        yield Search(partial(search_behind_sum, span(159), 2048), 4 * due, 1 << 16)
+        yield Search(partial(search_behind_sum, span(256), 8192), 8 * due, 1024, "deep")

@@ -61,7 +61,7 @@ def search_triples(gaps: int, length: int, kind: WordKind, words: Words) -> Iter
     return _leaning(kind, values, kind.size, max(peaks, key=lambda peak: peak[0])[1])
 
 
-def _spectrum(table: Array) -> Array:
+def spectrum(table: Array) -> Array:
     """Fourier magnitudes over base-4 digits: entry k has the digits of k as coefficients."""
     for _ in range(table.size.bit_length() // 2):
         a, b, c, d = table.astype(np.complex64, copy=False).reshape(4, -1)
@@ -83,11 +83,11 @@ def search_residues(kind: WordKind, words: Words) -> Iterator[Rule]:
     order = np.argsort(older_cells.astype(np.uint16), kind="stable")
     twins = np.flatnonzero(np.diff(older_cells[order]) == 0)
     differences = (newer[order[twins]] - newer[order[twins + 1]] & 3) @ 4 ** np.arange(SOLVED)
-    strongest = 1 + _spectrum(np.bincount(differences, minlength=4**SOLVED))[1:].argmax()
+    strongest = 1 + spectrum(np.bincount(differences, minlength=4**SOLVED))[1:].argmax()
     factors = _digits(int(strongest), SOLVED)
     leanings = np.zeros(4**CANCELLED, np.complex64)
     np.add.at(leanings, older_cells, turns(newer @ np.array(factors) & 3, 4))
-    factors += _digits(int(_spectrum(leanings).argmax()), CANCELLED)
+    factors += _digits(int(spectrum(leanings).argmax()), CANCELLED)
     return _leaning(kind, values, 4, dict(enumerate(factors)))
 
 

@@ -73,7 +73,7 @@ def search(kind: WordKind, words: Words) -> Iterator[Rule]:
 def plan(kind: WordKind) -> Iterator[Search]:
     if kind.bits < LEAST_BITS:
         return
-    yield Search(search, 192, 3)
+    yield Search(search, 192 * 64 / kind.bits, 3)  # at the same offsets for all kinds of word
     # With several words at both ends no filter helps, and each stretch of lags needs its lattice.
     for lag in SCANNED_LAGS:
         shape = Shape((*range(NEIGHBOURS), *range(lag, lag + 12)), 12, 34, spacings=(1,))

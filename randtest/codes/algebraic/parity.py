@@ -15,7 +15,7 @@ from randtest.codes.learner import Rule
 from randtest.codes.protocol import Clue
 from randtest.samples import Array
 
-MOST_BITS_SHOWN = 6
+MOST_BITS_SHOWN = 8
 
 
 def has_fair_bits(kind: WordKind) -> bool:
@@ -35,7 +35,7 @@ def bit_columns(values: Array, bits: int, span: int) -> Array:
 class ParityCheck(Rule):
     """`columns` are distinct rows of `bit_columns`, at least one."""
 
-    patience = 2048
+    patience = 16384  # a faint check takes this long to show
 
     def __init__(self, kind: WordKind, columns: Iterable[int], parity: int) -> None:
         places = [divmod(int(column), kind.bits) for column in sorted(columns)]

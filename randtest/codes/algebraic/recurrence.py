@@ -59,6 +59,7 @@ class Recurrence(Rule):
 
     lane: Lane
     polynomial: int
+    may_widen: bool = False  # whether the word's width is only a guess
 
     def __post_init__(self) -> None:
         self._degree = self.polynomial.bit_length() - 1
@@ -74,19 +75,23 @@ class Recurrence(Rule):
         return times.size - misses, times.size
 
     def clue(self, hits: int, trials: int) -> Clue:
-        lane = self.lane
+        kind = self.lane.kind
+        lags = [lag for lag, bit in enumerate(f"{self.polynomial:b}"[::-1]) if bit == "1"]
+        # Lags that are all even say the same of words twice as wide, with half the degree.
+        while self.may_widen and kind.bits < 64 and lags[-1] and not any(lag % 2 for lag in lags):
+            kind, lags = WordKind(2 * kind.bits, kind.size**2), [lag // 2 for lag in lags]
         behaviour = {0: "stays 0", 1: "stays the same"}.get(
-            self._degree, f"obeys a linear recurrence of degree {self._degree}"
+            lags[-1], f"obeys a linear recurrence of degree {lags[-1]}"
         )
         return relation_clue(
-            lane.kind,
-            f"{lane.name} of each {lane.kind.name} {behaviour}",
+            kind,
+            f"{self.lane.name} of each {kind.name} {behaviour}",
             hits,
             trials,
             relation="recurrence",
-            divisor=lane.divisor,
-            degree=self._degree,
-            lags=[lag for lag, bit in enumerate(f"{self.polynomial:b}"[::-1]) if bit == "1"],
+            divisor=self.lane.divisor,
+            degree=lags[-1],
+            lags=lags,
         )
 
 
@@ -165,17 +170,18 @@ class RecurrenceLearner(Learner):
         if not self._solvers:
             self._start = self._position = max(self._start, words.stop - self._stretch, words.first)
             self._solvers = {lane: BerlekampMassey(self._stretch) for lane in self._lanes}
-        yield from self._follow(words)
+        guessed = len(chunk.setup.word_kinds) > 1 and not self._lanes[0].kind.of_samples
+        yield from self._follow(words, guessed)
         if words.stop >= self._start + self._stretch:
             self._start, self._solvers = words.stop * RESTART_GROWTH, {}
 
-    def _follow(self, words: Words) -> Iterator[Rule]:
+    def _follow(self, words: Words, may_widen: bool) -> Iterator[Rule]:
         unread = words.values[self._position - words.first :][: self._stretch]
         self._position = words.stop
         for lane, solver in self._solvers.items():
             solver.feed(lane.of(unread))
             if solver.confirmations >= self._confirmations:
-                rule = Recurrence(lane, solver.polynomial)
+                rule = Recurrence(lane, solver.polynomial, may_widen)
                 if all(wager.rule != rule for wager in self.wagers):
                     yield rule
 

@@ -31,6 +31,8 @@ _EACH_FIELD = sum(1 << field * FIELD_BITS for field in range(FIELDS))
 _KEY = np.uint64(0b1111000000 * _EACH_FIELD)
 _NEAR = np.uint64(0b1111110000 * _EACH_FIELD)
 _BLUR = np.uint64(0b0000001000 * _EACH_FIELD)
+# A narrow word leaves its field's low bits 0, so that without this any borrow would change the key.
+_LIFT = np.uint64(2 * _EACH_FIELD)
 # Each try misses a relation when a carry reaches a key, or the key loses its slot.
 TRIES = 3
 SPARE_WORDS = FIELDS * (TRIES + 1) + 1
@@ -60,8 +62,8 @@ def search_sums(reach: int, paired: bool, kind: WordKind, words: Words) -> Itera
     steps = np.diff(phases(values, kind.size), 2 if kind.bits >= FIELD_BITS else 1)
     for target, earlier in _tries(signatures(steps), reach):
         signed = np.stack([earlier, -earlier], axis=1).ravel()
-        right = np.sum([signed[side] for side in sides], axis=0)
-        left = target - right
+        right = np.sum([signed[side] for side in sides], axis=0) + _LIFT
+        left = target + _LIFT + _LIFT - right
         partner = match(left, right, _KEY)
         for index in np.flatnonzero((left - right[partner] + _BLUR) & _NEAR == 0)[:8]:
             terms = Counter({0: 1})
@@ -125,9 +127,12 @@ def search_xors(reach: int, kind: WordKind, words: Words) -> Iterator[Rule]:
 def plan(kind: WordKind) -> Iterator[Search]:
     if kind.bits < LEAST_BITS:
         return
-    yield Search(partial(search_sums, MOST_LAG, False), 32 + SPARE_WORDS, 1.6)
+    # All kinds of word search at the same offsets, so that the generator's own, which saves most,
+    # is the one reported.
+    due = (32 + SPARE_WORDS) * 64 / kind.bits
+    yield Search(partial(search_sums, MOST_LAG, False), due, 1.6)
     if has_fair_bits(kind):
-        yield Search(partial(search_xors, MOST_LAG), 32 + SPARE_WORDS, 1.6)
-    yield Search(partial(search_sums, 64, True), 64 + SPARE_WORDS, 16)
-    yield Search(partial(search_sums, 256, True), 4096, 512)
-    yield Search(partial(search_sums, 1024, True), 4096, 64, "deep")
+        yield Search(partial(search_xors, MOST_LAG), due, 1.6)
+    yield Search(partial(search_sums, 64, True), 2 * due, 16)
+    yield Search(partial(search_sums, 256, True), 48 * due, 512)
+    yield Search(partial(search_sums, 1024, True), 48 * due, 64, "deep")

@@ -1,0 +1,24 @@
+"""scripts/scoreboard, on a table of two files."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+TABLE = "# a comment\ngroup\tgenerator\tpractrand_log2\nweak\tdrand48\t20\nweak\tpcg64\t12\n"
+
+
+@pytest.mark.parametrize("way", [[], ["--cli"]])
+def test_it_prints_hits_misses_and_their_geometric_mean(tmp_path, way):
+    table = tmp_path / "table.tsv"
+    table.write_text(TABLE)
+    command = [sys.executable, "scripts/scoreboard", table, "cat corpora/{name}.bin", *way]
+    options = ["--limit", "1K", "--skip", "4K", "--", "--codes", "lattice", "--alpha", "2^-30"]
+    output = subprocess.check_output([*command, *options], cwd=ROOT, text=True)
+    assert "| weak | drand48 | 128 bytes |" in output
+    assert "| weak | pcg64 | > 1 KiB |" in output
+    # The miss counts as 64 KiB, so the means are 2^11.5 and 2^16 bytes.
+    assert "| weak | 1/2 | 2.83 KiB | 64 KiB | 22.63 | 1/2 |" in output
+    assert "Misses: pcg64." in output
