@@ -13,6 +13,7 @@ from randtest.options import WORDS, Options
 from randtest.samples import Array, SampleLaw
 from randtest.units import MIB
 
+FEWEST_SAMPLES = 8  # a shorter chunk might hold no whole byte or word to bet on
 FIRST_CHUNK_BYTES = 32
 LARGEST_CHUNK_BYTES = 4 * MIB
 HISTORY_BYTES = 2 * MIB
@@ -28,6 +29,7 @@ class WordKind:
     size: int
     slack: float = 1.0  # as in SampleLaw
     of_samples: bool = False
+    is_number: bool = True  # if not, just a run of bytes, which --endian leaves alone
 
     @property
     def name(self) -> str:
@@ -68,9 +70,9 @@ class Setup:
         """A power of two up to 1/8 of the data so far, so that no word or block is ever split."""
         sample_bytes = self.law.dtype.itemsize
         if self.options.chunk:
-            return max(1, self.options.chunk // sample_bytes)
+            return max(FEWEST_SAMPLES, self.options.chunk // sample_bytes)
         eighth = 1 << max(0, samples_so_far.bit_length() - 4)
-        first = max(8, FIRST_CHUNK_BYTES // sample_bytes)
+        first = max(FEWEST_SAMPLES, FIRST_CHUNK_BYTES // sample_bytes)
         return min(max(eighth, first), LARGEST_CHUNK_BYTES // sample_bytes)
 
 
@@ -152,7 +154,7 @@ class Chunk:
     def words(self, kind: WordKind) -> Words:
         if kind.of_samples:
             return self.samples
-        return self.shared(kind, lambda: self._group_bytes(kind.bits // 8))
+        return self.shared(kind, lambda: self._group_bytes(kind))
 
     def shared(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Compute something once for all the codes that want it."""
@@ -161,12 +163,13 @@ class Chunk:
                 self._derived[key] = compute()
         return cast(Derived, self._derived[key])
 
-    def _group_bytes(self, width: int) -> Words:
-        data = self.bytes
+    def _group_bytes(self, kind: WordKind) -> Words:
+        data, width = self.bytes, kind.bits // 8
         count = data.values.size // width
         values = data.values[: count * width].view(f"u{width}")
         # Wider samples were put in native order when they were decoded.
-        if self.setup.options.endian == "big" and self.setup.law.bits <= 8 and width > 1:
+        swapped = self.setup.options.endian == "big" and self.setup.law.bits <= 8
+        if swapped and kind.is_number and width > 1:
             values = values.byteswap()
         return Words(values, min(count, -(-data.fresh // width)), data.first // width)
 

@@ -72,5 +72,6 @@ class Learner(Bettor):
         return log2_sum([self._purse.log2_cash, *held])
 
     def clue(self) -> Clue | None:
-        best = max(self.wagers, key=lambda wager: wager.log2_gain, default=None)
+        tried = (wager for wager in self.wagers if wager.trials)
+        best = max(tried, key=lambda wager: wager.log2_gain, default=None)
         return best.rule.clue(best.hits, best.trials) if best else None

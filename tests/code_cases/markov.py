@@ -84,8 +84,9 @@ def late_reference(rng):
     totals = [window_counts(np.concatenate([[], *pieces[:n]]), 256, 1).ravel() for n in range(6)]
     gains = [2 ** counter.score(totals[n + 1] - totals[n]) for n in range(5)]
     single = 1 / 6 + sum(math.prod(gains[j - 1 :]) / (j * (j + 1)) for j in range(1, 6))
-    open_block_cash = 1 / 3
-    expected = math.log2((single + open_block_cash) / 2)
+    gains = [2 ** counter.score(totals[min(n + 2, 5)] - totals[n]) for n in (0, 2, 4)]
+    double = 1 / 4 + sum(math.prod(gains[j - 1 :]) / (j * (j + 1)) for j in range(1, 4))
+    expected = math.log2((single + double) / 2)
     assert play(late.Late(counter, (1, 2)), RAW, pieces) == pytest.approx(expected)
 
 
@@ -212,7 +213,12 @@ CASES = {
         clue="low bit of each 32-bit word depends on the 3 before it",
     ),
     "late": Case(
-        tiny=[Tiny(lambda setup: late.Late(tiny_markov()(setup), (1, 2)), 4, steps=[3, 2])],
+        tiny=[
+            Tiny(lambda setup: late.Late(tiny_markov()(setup), (1, 2)), 4, steps=[3, 2]),
+            Tiny(
+                lambda setup: late.Late(all_in(tiny_markov())(setup), (2,)), 2, steps=[3, 1, 2, 1]
+            ),
+        ],
         reference=late_reference,
         defect="a value that goes missing late",
         faulty=lambda rng: rng.bytes(1 << 20) + b"".join(without_255(rng) for _ in range(64)),

@@ -15,7 +15,7 @@ import numpy as np
 from randtest.chunks import Chunk, Setup, WordKind
 from randtest.codes.learner import Learner, Rule
 from randtest.codes.protocol import Bettor, Clue
-from randtest.codes.statistical.views import WORDS_64
+from randtest.codes.statistical.views import EIGHT_BYTES
 from randtest.codes.thinning import Thinning
 from randtest.jit import kernel, popcount
 from randtest.samples import Array
@@ -43,7 +43,7 @@ def _compare(words: Array, bits: int, first_lag: int, counts: Array) -> None:
 @dataclass(frozen=True)
 class BitStream:
     high_first: bool
-    kind: WordKind = WORDS_64
+    kind: WordKind = EIGHT_BYTES
 
     def compare(self, chunk: Chunk, lags: range, counts: Array, words: int | None = None) -> None:
         """Only pairs that lie wholly in the chunk's first `words` words."""

@@ -1,11 +1,12 @@
 """Markov mixtures that start afresh, block after block.
 
 Predicts: each symbol from the counts of the current block alone, for blocks of several lengths.
-Fair because: a block's score has mean at most 1, and while a block is open its stake counts as 0.
+Fair because: each block's score is a fair bet, with a stake that is fixed before the block opens.
 Catches: a fault that begins late or comes and goes, which the totals of a long stream would dilute.
 """
 
-import math
+import copy
+from typing import NamedTuple
 
 from randtest.chunks import Chunk, Setup
 from randtest.codes.protocol import Bettor, Clue
@@ -13,7 +14,15 @@ from randtest.codes.statistical.markov import ChainCounter, Markov
 from randtest.codes.statistical.views import Field
 from randtest.codes.thinning import Thinning
 from randtest.evidence.capital import Restarts, log2_mean
+from randtest.samples import Array
 from randtest.units import MIB
+
+
+class Block(NamedTuple):
+    log2_gain: float
+    start: int
+    stop: int
+    tally: Array
 
 
 class Blocks:
@@ -24,23 +33,40 @@ class Blocks:
         self._chunks = chunks
         self._restarts = Restarts()
         self._opening_tally = counter.tally().copy()
-        self._opening_offset = self._chunks_in = 0
-        self.best = (-math.inf, 0, 0, self._opening_tally)  # score, start, stop, tally
+        self._start = self._stop = self._chunks_in = 0
+        self._best = self._open_block()
 
     def advance(self, chunk: Chunk) -> None:
         self._chunks_in += 1
-        if self._chunks_in < self._chunks and not chunk.last:
-            return
-        tally = self._counter.tally() - self._opening_tally
-        score = self._counter.score(tally)
-        self._restarts.step(score)
-        if score > self.best[0]:
-            self.best = (score, self._opening_offset, chunk.bytes.stop, tally)
-        self._opening_tally = self._counter.tally().copy()
-        self._opening_offset, self._chunks_in = chunk.bytes.stop, 0
+        self._stop = chunk.bytes.stop
+        if self._chunks_in == self._chunks:
+            block = self._open_block()
+            self._restarts.step(block.log2_gain)
+            self._best = max(self._best, block, key=_gain)
+            self._opening_tally = self._counter.tally().copy()
+            self._start, self._chunks_in = self._stop, 0
 
     def log2_capital(self) -> float:
-        return self._restarts.purse.log2_cash if self._chunks_in else self._restarts.log2_capital
+        """An open block's stake is at risk already, so it is valued as if it closed now."""
+        restarts = copy.deepcopy(self._restarts)
+        if self._chunks_in:
+            restarts.step(self._open_block().log2_gain)
+        return restarts.log2_capital
+
+    @property
+    def log2_closed(self) -> float:
+        return self._restarts.log2_capital
+
+    def best(self) -> Block:
+        return max(self._best, self._open_block(), key=_gain)
+
+    def _open_block(self) -> Block:
+        tally = self._counter.tally() - self._opening_tally
+        return Block(self._counter.score(tally), self._start, self._stop, tally)
+
+
+def _gain(block: Block) -> float:
+    return block.log2_gain
 
 
 class Late(Bettor):
@@ -52,12 +78,14 @@ class Late(Bettor):
         self._counter.update(chunk)
         for level in self._levels:
             level.advance(chunk)
+        # Open blocks are worth scoring out of turn only when closed ones have gained.
+        self.costly = all(level.log2_closed < 0 for level in self._levels)
 
     def log2_capital(self) -> float:
         return log2_mean([level.log2_capital() for level in self._levels])
 
     def clue(self) -> Clue:
-        _, start, stop, tally = max((level.best for level in self._levels), key=lambda b: b[0])
+        _, start, stop, tally = max((level.best() for level in self._levels), key=_gain)
         summary, details = self._counter.explain(tally)
         return Clue(
             f"{summary} Seen from offset {start:,} to {stop:,}.",

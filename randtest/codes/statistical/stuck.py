@@ -9,7 +9,7 @@ import numpy as np
 
 from randtest.chunks import Chunk, Setup, WordKind, Words
 from randtest.codes.protocol import Bettor, Clue
-from randtest.codes.statistical.views import WORDS_64
+from randtest.codes.statistical.views import EIGHT_BYTES
 from randtest.evidence.capital import Restarts
 from randtest.evidence.hits import SHARES, log2_hit_gains
 from randtest.jit import kernel
@@ -38,7 +38,7 @@ def _count_echoes(words: Array, start: int, depth: int) -> int:
 
 
 class Stuck(Bettor):
-    def __init__(self, kind: WordKind = WORDS_64, depth: int = DEPTH) -> None:
+    def __init__(self, kind: WordKind = EIGHT_BYTES, depth: int = DEPTH) -> None:
         self._kind = kind
         self._depth = depth
         self._restarts = Restarts(SHARES.size)

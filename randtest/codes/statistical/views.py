@@ -10,6 +10,7 @@ from randtest.chunks import BYTES, Chunk, Setup, WordKind
 from randtest.samples import Array
 
 WORDS_16, WORDS_32, WORDS_64 = (WordKind(bits, 1 << bits) for bits in (16, 32, 64))
+EIGHT_BYTES = WordKind(64, 1 << 64, is_number=False)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from randtest.chunks import BYTES, Chunk, Setup, WordKind
 from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.chains import Chain
 from randtest.codes.statistical.markov import ChainCounter, Markov
-from randtest.codes.statistical.views import WORDS_64, View, wide_kinds
+from randtest.codes.statistical.views import EIGHT_BYTES, View, wide_kinds
 from randtest.codes.thinning import Thinning
 from randtest.jit import kernel, popcount
 from randtest.samples import Array
@@ -142,7 +142,7 @@ def build(setup: Setup) -> list[Bettor]:
     ]
     for words in BLOCK_WORDS:
         thinning = Thinning(setup, 256 * MIB // (8 * words), floor=1 / 16)
-        bettors.append(Markov(WeightClass(WORDS_64, words), thinning, ORDERS))
+        bettors.append(Markov(WeightClass(EIGHT_BYTES, words), thinning, ORDERS))
     for kind in wide_kinds(setup):
         bettors.append(Differences(kind, Thinning(setup, 2 * MIB, floor=1 / 512), DISTANCES))
     return bettors
