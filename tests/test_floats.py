@@ -59,6 +59,12 @@ def test_other_scalings_give_back_their_integers(size, scale):
         assert (decoded.law.size, decoded.samples) == (size, points[PREFIX:].tolist())
 
 
+@pytest.mark.parametrize("decimals", [2, 3, 4, 8])
+def test_the_printed_steps_are_not_taken_for_a_grid(decimals):
+    for seed in range(60):
+        assert decode(np.round(words(53, seed=seed) / 2**53, decimals)).law.exact_bits == decimals
+
+
 def test_rounded_floats_lose_the_bit_that_leans_to_even():
     singles = (words(31) / 2**31).astype(np.float32)
     doubles = words(63) / 2**63

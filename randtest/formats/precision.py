@@ -182,4 +182,6 @@ def _lattice_steps(values: Array, error: float) -> list[int]:
     scaled = [top * scale // bottom for top, bottom in map(float.as_integer_ratio, spaced)]
     rows = [[1 << 20, *(value - scaled[0] for value in scaled[1:])]]
     rows += (np.eye(LATTICE_VALUES + 1, dtype=object) * scale)[1:].tolist()
-    return sorted({abs(int(row[0])) >> 20 for row in fmpz_mat(rows).lll().tolist()} - {0, 1})
+    found = {abs(int(row[0])) >> 20 for row in fmpz_mat(rows).lll().tolist()}
+    # Any printed values lie within their rounding error of a grid of every second printed step.
+    return sorted(steps for steps in found if steps > 1 and steps * error < 1 / 8)
