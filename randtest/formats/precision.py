@@ -175,7 +175,7 @@ def _lattice_steps(values: Array, error: float) -> list[int]:
     """Candidates for any other denominator, as of MRG32k3a: it makes all differences integers."""
     from flint import fmpz_mat
 
-    if values.size <= LATTICE_VALUES:
+    if values.size <= 2 * LATTICE_VALUES:  # as many again must confirm what is found
         return []
     scale = round(2**20 / (error + 2.0**-52))
     spaced = values[:: values.size // (LATTICE_VALUES + 1)][: LATTICE_VALUES + 1].tolist()
