@@ -9,11 +9,15 @@ from pathlib import Path
 from randtest.errors import InputError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """After a crash or a full disk, `path` holds either what it held before or all of `content`."""
+def write_atomically(path: Path, content: bytes, locked: bool = False) -> None:
+    """After a crash or a full disk, `path` holds either what it held before or all of `content`.
+
+    If the caller has `locked` the file one draft name is enough, so killed runs leave no pile.
+    """
     target = path.resolve()  # a symbolic link stays one
-    draft = target.with_name(f".randtest-{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(f"{target.name}.draft" if locked else f".{secrets.token_hex(8)}.draft")
     try:
+        draft.unlink(missing_ok=True)
         with draft.open("xb") as file:
             with suppress(OSError):  # a new file, or a file system without modes
                 shutil.copymode(target, draft)
@@ -26,3 +30,9 @@ def write_atomically(path: Path, content: bytes) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+    with suppress(OSError):  # so that a power cut does not undo the rename
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

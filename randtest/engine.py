@@ -1,13 +1,11 @@
 """Chunks in, evidence out. The engine reads nothing and prints nothing."""
 
 import math
-import os
-import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from randtest.chunks import Chunk, Chunker, Setup
 from randtest.codes.protocol import Code
+from randtest.crew import Crew, available_cores
 from randtest.fingerprint import Fingerprint
 from randtest.insight import Insight
 from randtest.portfolio import Holding, Portfolio
@@ -23,10 +21,6 @@ QUICK_SETTLE_GROWTH, SMALL_SAMPLES = 4.0, 1 << 14
 THREADED_CHUNK_BYTES = 2048
 # A code that has saved less than this, and does not lead, has found nothing worth telling.
 FINDING_BITS = 12.0
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Engine:
@@ -45,9 +39,7 @@ class Engine:
         self._pending_bytes = 0
         self._next_settlement = 0.0
         self._findings_at_rejection: tuple[Finding, ...] = ()
-        self._jobs = setup.options.jobs or available_cores()
-        self._threads = ThreadPoolExecutor(self._jobs, thread_name_prefix="randtest")
-        self._seconds = [0.0] * len(self.portfolio.holdings)
+        self._crew = Crew(len(self.portfolio.holdings), setup.options.jobs or available_cores())
 
     def feed(self, batch: Batch) -> Iterator[tuple[ChunkRecord, int]]:
         """Test each chunk that the batch completes; yield its record and the samples used."""
@@ -72,7 +64,7 @@ class Engine:
         return self._record() if stale else None
 
     def release(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        self._crew.release()
 
     def scores(self) -> tuple[CodeScore, ...]:
         bits = self.portfolio.bits_by_code()
@@ -92,7 +84,8 @@ class Engine:
             return ()
         bits = self.portfolio.bits_by_code()
         ranked = sorted(self.portfolio.codes, key=lambda code: -bits[code.name])
-        telling = ranked[:1] + [code for code in ranked[1:] if bits[code.name] >= FINDING_BITS]
+        least = min(FINDING_BITS, max(bits[ranked[0].name], AHEAD_BITS))
+        telling = [code for code in ranked if bits[code.name] >= least]
         clues = [(code, self.portfolio.leader(code).bettor.clue()) for code in telling]
         return tuple(Finding(code.name, *clue) for code, clue in clues if clue)
 
@@ -102,16 +95,10 @@ class Engine:
             hurried = self.setup.options.effort == "quick" and chunk.samples.stop < SMALL_SAMPLES
             growth = QUICK_SETTLE_GROWTH if hurried else SETTLE_GROWTH
             self._next_settlement = chunk.samples.stop * growth
-
-        def play(index: int) -> None:
-            began = time.perf_counter()
-            _play(self.portfolio.holdings[index], chunk, due)
-            self._seconds[index] = time.perf_counter() - began
-
-        # Slowest first, so that the threads end together. The order changes no result.
-        order = sorted(range(len(self._seconds)), key=lambda index: -self._seconds[index])
-        threaded = self._jobs > 1 and chunk.samples.new.nbytes >= THREADED_CHUNK_BYTES
-        list(self._threads.map(play, order) if threaded else map(play, order))
+        self._crew.run(
+            lambda index: _play(self.portfolio.holdings[index], chunk, due),
+            alone=chunk.samples.new.nbytes < THREADED_CHUNK_BYTES,
+        )
         self.insight.update(chunk)
         self.fingerprint.update(chunk.samples.new)
         self.recent_samples = chunk.samples.values

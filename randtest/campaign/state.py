@@ -5,18 +5,16 @@ Format 1 is a line `randtest-state 1 SHA256`, then the JSON document that has th
 
 import hashlib
 import json
-import os
 import re
-import shutil
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import filelock
 
+from randtest.atomic import write_atomically
 from randtest.campaign.ledger import Ledger, pack_tally, unpack_tally
 from randtest.campaign.runs import Runs
 from randtest.errors import InputError
@@ -72,7 +70,7 @@ class StateFile:
     def save(self, ledger: Ledger) -> None:
         began = time.monotonic()
         ledger = replace(ledger, state_id=ledger.state_id or ledger.fingerprints[0].split("-")[0])
-        self._write(encode(ledger))
+        write_atomically(self._path, encode(ledger), locked=True)
         self.saved, now = ledger, time.monotonic()
         pause = min(max((now - self._opened) / 10, LEAST_SAVE_SECONDS), MOST_SAVE_SECONDS)
         self._next_save = now + max(pause, 10 * (now - began))
@@ -102,29 +100,6 @@ class StateFile:
                 began = f"with --{name} {then}" if then else f"without --{name}"
                 raise InputError(f"{self._name} began {began}: do the same, or name a new file")
         return ledger
-
-    def _write(self, content: bytes) -> None:
-        # The lock makes one name enough, so that killed runs do not pile up drafts.
-        draft = self._path.with_name(f"{self._path.name}.draft")
-        try:
-            draft.unlink(missing_ok=True)
-            with draft.open("xb") as file:
-                with suppress(OSError):  # a new file, or a file system without modes
-                    shutil.copymode(self._path, draft)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
-        except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
-            raise InputError(f"cannot save {self._name}: {error.strerror}") from None
-        with suppress(OSError):  # so that a power cut does not undo the rename
-            folder = os.open(self._path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
 
 
 def _settings(options: Options) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from randtest.campaign.state import StateFile
 from randtest.campaign.workers import Cluster, Processes, Workers
 from randtest.chunks import Setup
 from randtest.codes import battery
-from randtest.engine import available_cores
+from randtest.crew import available_cores
 from randtest.errors import InputError
 from randtest.failure import no_verdict
 from randtest.fingerprint import TOO_SHORT

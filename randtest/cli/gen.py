@@ -3,13 +3,13 @@
 import secrets
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 
 import click
 
 from randtest.errors import InputError
 from randtest.generators import open_generator
-from randtest.units import KIB, MIB, parse_size
+from randtest.pipes import enlarge_pipe
+from randtest.units import KIB, parse_size
 
 _WRITE_SIZE = 256 * KIB
 
@@ -32,7 +32,7 @@ def command(name: str, seed: int | None, size: str | None) -> None:
         raise InputError("the stream is binary: pipe it, or redirect it to a file")
     if seed is None and name != "system":
         click.echo(f"randtest: to repeat this stream, give --seed {chosen_seed}", err=True)
-    _enlarge_pipe()
+    enlarge_pipe(sys.stdout.fileno())
     try:
         _write(read, total)
     except BrokenPipeError:
@@ -49,11 +49,3 @@ def _write(read: Callable[[int], bytes], total: int | None) -> None:
             stdout.write(read(count))
             if total is not None:
                 total -= count
-
-
-def _enlarge_pipe() -> None:
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):  # not a pipe, or over the user's quota
-            fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, MIB)

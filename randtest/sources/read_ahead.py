@@ -1,22 +1,19 @@
 """Reads a descriptor on a thread, into a ring, while the last chunk is being tested."""
 
 import errno
-import fcntl
 import os
 import select
-import stat
 import threading
 import time
-from contextlib import suppress
 
 import numpy as np
 
 from randtest.errors import InputError
-from randtest.units import KIB, MIB
+from randtest.pipes import enlarge_pipe
+from randtest.units import MIB
 
 RING_BYTES = 8 * MIB
 BLOCK_BYTES = 2 * MIB
-PIPE_BYTES = MIB
 # After a short read the pipe is left to fill for as long as the fastest producer would need.
 FILL_SECONDS_PER_BYTE = 0.25e-9
 
@@ -77,7 +74,7 @@ class ReadAhead:
                 self._changed.notify()
 
     def _fill(self) -> None:
-        capacity = _enlarge_pipe(self._descriptor)
+        capacity = enlarge_pipe(self._descriptor)
         ready = select.poll()
         ready.register(self._descriptor, select.POLLIN)
         ready.register(self._alarm, select.POLLIN)
@@ -102,12 +99,3 @@ class ReadAhead:
                 self._changed.notify()
             if count < min(len(room), capacity // 4):
                 time.sleep(capacity * FILL_SECONDS_PER_BYTE)
-
-
-def _enlarge_pipe(descriptor: int) -> int:
-    """Returns the pipe's capacity; 0 for anything else."""
-    if not stat.S_ISFIFO(os.fstat(descriptor).st_mode):
-        return 0
-    with suppress(AttributeError, OSError):  # only Linux can, and within a quota
-        return fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-    return 64 * KIB
