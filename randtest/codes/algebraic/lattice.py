@@ -96,7 +96,7 @@ def _whole_words(kind: WordKind) -> Iterator[Search]:
     yield _search(Shape(range(14), 14), 32)
     yield _search(Shape(range(24), 24), 512)
     # Many equations find large coefficients, such as rotations make; many terms find small ones.
-    yield _search(Shape(range(6), 24), 256, due=160)
+    yield _search(Shape(range(6), 32), 256, due=160)
     yield _search(Shape(range(48), 10, 34), DEAR, due=8192)
     # The low bits may be noise, or the top bits of another step.
     if kind.bits > 24:

@@ -18,9 +18,10 @@ from randtest.codes.protocol import Clue
 from randtest.jit import kernel, popcount
 from randtest.samples import Array
 
-MOST_DEGREE = {"quick": 51_200, "default": 51_200, "deep": 250_000}
+MOST_DEGREE, DEEP_DEGREE = 60_000, 250_000
 # Bits that must follow a recurrence, beyond those that determine it, before it is worth a stake.
-CONFIRMATIONS = 14
+CONFIRMATIONS = 16
+GLANCE_BITS = 512
 RESTART_GROWTH = 256
 
 
@@ -179,11 +180,15 @@ class RecurrenceLearner(Learner):
         unread = words.values[self._position - words.first :][: self._stretch]
         self._position = words.stop
         for lane, solver in self._solvers.items():
-            solver.feed(lane.of(unread))
-            if solver.confirmations >= self._confirmations:
-                rule = Recurrence(lane, solver.polynomial, may_widen)
-                if all(wager.rule != rule for wager in self.wagers):
-                    yield rule
+            bits, polynomial = lane.of(unread), 0
+            # A recurrence that a counter's carry breaks now and then is still a good bet.
+            for start in range(0, bits.size, GLANCE_BITS):
+                solver.feed(bits[start : start + GLANCE_BITS])
+                if solver.confirmations >= self._confirmations:
+                    polynomial = solver.polynomial
+            rule = Recurrence(lane, polynomial, may_widen)
+            if polynomial and all(wager.rule != rule for wager in self.wagers):
+                yield rule
 
 
 def lanes_of(kind: WordKind) -> list[Lane]:
@@ -194,7 +199,7 @@ def lanes_of(kind: WordKind) -> list[Lane]:
 
 
 def build(setup: Setup) -> list[RecurrenceLearner]:
-    most_degree = MOST_DEGREE[setup.options.effort]
+    most_degree = DEEP_DEGREE if setup.options.effort == "deep" else MOST_DEGREE
     return [
         RecurrenceLearner(lanes, most_degree, CONFIRMATIONS)
         for kind in setup.word_kinds

@@ -29,7 +29,7 @@ WINDOWS: tuple[tuple[int, int, Effort], ...] = (
     (512, 8, "default"),
     (1024, 32, "default"),
     (2048, 256, "default"),
-    (4096, 1 << 15, "default"),
+    (4096, 1 << 18, "default"),
     (8192, 64, "deep"),
 )
 
