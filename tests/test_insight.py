@@ -2,16 +2,22 @@
 
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import randtest
+from randtest.chunks import Setup
+from randtest.codes import battery
+from randtest.engine import Engine
 from randtest.evidence.confidence import confidence_interval
 from randtest.evidence.message import shortest_message, two_part
 from randtest.insight.estimates import BitCounts
+from randtest.options import Options
 from randtest.report.text import describe
-from randtest.samples import SampleLaw
+from randtest.result import Result
+from randtest.samples import Batch, SampleLaw
 
 
 @pytest.mark.parametrize("bits", [1, 3, 8, 12, 16, 31, 32, 53, 64])
@@ -76,10 +82,23 @@ def test_an_order_2_chain_is_explained(null, packing, chances):
 
 
 @pytest.mark.parametrize("null", ["uniform", "iid"])
+def test_later_samples_show_an_order_that_the_rejection_did_not_need(null):
+    bits = chain(np.random.default_rng(6), (0.15, 0.8, 0.25, 0.9), 1 << 16)
+    options, law = Options(null=null), SampleLaw(2)
+    engine = Engine(Setup(law, options), battery.select(options))
+    next(_ for _ in engine.feed(Batch(bits, law, int)) if engine.rejected_at)
+    early = Result(input="", format="raw", null=null, alpha=options.alpha, verdict="fail")
+    early = replace(early, samples=engine.samples, bytes=engine.bytes, log2_e=engine.log2_e)
+    assert engine.insight.annotate(early).explanation.order == 1
+    found = engine.insight.annotate(early, bits).explanation
+    assert (found.order, found.samples) == (2, bits.size)
+
+
+@pytest.mark.parametrize("null", ["uniform", "iid"])
 def test_the_estimates_are_those_of_the_chain(null):
     chances = (0.2, 0.45, 0.7, 0.6)
     bits = chain(np.random.default_rng(3), chances, 1 << 17)
-    result = randtest.check(bits, bits=1, null=null, keep_going=True)
+    result = randtest.check(bits, bits=1, null=null, keep_going=True, effort="quick")
     estimates = result.explanation.estimates
     assert list(estimates) == ["0 0", "0 1", "1 0", "1 1"]
     assert [row[1] for row in estimates.values()] == pytest.approx(chances, abs=0.015)
@@ -127,7 +146,9 @@ def test_a_forecast_is_about_right(null):
 @pytest.mark.parametrize("null", ["uniform", "iid", "min-entropy=7"])
 def test_looking_changes_nothing(null):
     data = np.packbits(chain(np.random.default_rng(5), (0.3, 0.7, 0.7, 0.3), 1 << 15)).tobytes()
-    watched, unwatched = (randtest.Monitor(null=null, keep_going=True) for _ in range(2))
+    watched, unwatched = (
+        randtest.Monitor(null=null, keep_going=True, effort="quick") for _ in range(2)
+    )
     for start in range(0, len(data), 500):
         watched.update(data[start : start + 500])
         watched.result()

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
+from randtest.chunks import Setup
+from randtest.codes.statistical.markov import BytesAndBits
+from randtest.codes.statistical.views import Field
+from randtest.codes.thinning import Thinning
 from randtest.samples import Array
 
 
@@ -19,12 +21,7 @@ class Chain(NamedTuple):
 
 def packed_bit_chains(byte_pairs: Array) -> Iterator[Chain]:
     """Chains of the bits within bytes, from the counts of each byte after each other."""
-    every_byte = np.arange(256, dtype=np.uint8)
-    mirrored = np.packbits(np.unpackbits(every_byte), bitorder="little")
-    totals = byte_pairs.sum(axis=0)
-    for first, relabel in (("high", every_byte), ("low", mirrored)):
-        pairs = byte_pairs[np.ix_(relabel, relabel)]
-        windows = sum(pairs.reshape(-1, 512, 1 << later).sum(axis=(0, 2)) for later in range(8))
-        for order in range(1, 9):
-            counts = np.reshape(windows, (-1, 1 << order, 2)).sum(axis=0)
-            yield Chain(f"bit ({first} bit of each byte first)", order, counts, None, totals)
+    counter, totals = BytesAndBits(Field(), Thinning(Setup(), 0)), byte_pairs.sum(axis=0)
+    for chain in counter.chains(byte_pairs.ravel()):
+        if chain.order and chain.counts.shape[1] == 2:
+            yield Chain(chain.name, chain.order, chain.counts, None, totals)
