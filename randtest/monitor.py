@@ -210,8 +210,8 @@ class Monitor:
         if (engine := self._engine) is None:
             return result
         findings = (self._saved and self._saved.findings) or ()
-        if self._around_rejection:
-            samples = np.concatenate(self._around_rejection)
+        samples = np.concatenate(self._around_rejection) if self._around_rejection else None
+        if samples is not None:
             findings = findings or engine.findings()
             findings = diagnosis.diagnose(engine.setup, self._decoder.head, samples, findings)
         result = replace(
@@ -226,12 +226,14 @@ class Monitor:
             findings=findings,
             fingerprint=engine.fingerprint.text,
         )
-        return result if self._crashed else engine.insight.annotate(result)
+        return result if self._crashed else engine.insight.annotate(result, samples)
 
     def _shortfall(self) -> str | None:
         if self._engine is None or not self._engine.samples:
             return "the input is empty"
-        bits = self._engine.samples * self._engine.setup.law.bits
+        bits = self._engine.samples * (self.options.min_entropy or self._engine.setup.law.bits)
         if not self.rejected and bits < -math.log2(self.options.alpha):
-            return f"the input is too short: its {bits} bits could never be rejected at this alpha"
+            return (
+                f"the input is too short: its {bits:g} bits could never be rejected at this alpha"
+            )
         return self._saved.fault if self._saved else None

@@ -30,7 +30,8 @@ def describe_chunk(record: ChunkRecord) -> str:
 def _headline(result: Result) -> str:
     size = format_size(result.bytes)
     if result.pooled:
-        size = f"{format_size(result.pooled['bytes'])} of {result.pooled['streams']} streams"
+        streams = result.pooled["streams"]
+        size = f"{format_size(result.pooled['bytes'])} of {streams:,} stream{'s' * (streams != 1)}"
     claim = "i.i.d." if result.null == "iid" else result.null
     if result.verdict == "fail":
         bits = math.floor(result.evidence_bits)

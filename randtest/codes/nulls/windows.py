@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from randtest.codes.statistical.windows import count_windows
 from randtest.evidence.capital import log2_shares
-from randtest.jit import kernel
 from randtest.samples import Array
 
 
@@ -30,7 +30,8 @@ class Windows:
         return log2_shares([1 / order for order in self.orders])
 
     def add(self, values: Array) -> None:
-        self._window = _count(values, self._shift, self._bits, self._window, self._table)
+        symbols = values >> self._shift & (1 << self._bits) - 1
+        self._window = count_windows(symbols, self._bits, self._window, self._table)
 
     def counts(self, order: int) -> Array:
         """A row for each context, whose lowest digit is the most recent symbol."""
@@ -54,12 +55,3 @@ def most_favoured(counts: Array, order: int) -> tuple[list[int], int, float, flo
     row, symbol = divmod(int(surprise.argmax()), counts.shape[1])
     context = [int(digit) for digit in np.unravel_index(row, (counts.shape[1],) * order)]
     return context, symbol, float(counts[row, symbol] / counts[row].sum()), float(overall[symbol])
-
-
-@kernel
-def _count(values: Array, shift: int, bits: int, window: int, table: Array) -> int:
-    symbol_mask, window_mask = (1 << bits) - 1, table.size - 1
-    for value in values:
-        window = (window << bits | value >> shift & symbol_mask) & window_mask
-        table[np.uint64(window)] += 1
-    return window

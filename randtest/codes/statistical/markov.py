@@ -15,9 +15,8 @@ from randtest.chunks import BYTES, Chunk, Setup, WordKind
 from randtest.codes.protocol import Bettor, Clue, Counter
 from randtest.codes.statistical.chains import Chain, best_clue, log2_mixture, of_orders
 from randtest.codes.statistical.views import WORDS_16, Field, View, wide_kinds
-from randtest.codes.statistical.windows import tally_into
+from randtest.codes.statistical.windows import count_windows, tally_into
 from randtest.codes.thinning import Thinning
-from randtest.jit import kernel
 from randtest.samples import Array
 from randtest.units import MIB
 
@@ -27,17 +26,6 @@ BIT_ORDERS = (0, 1, 2, 3, 4, 6, 8)
 HIGH_FIRST = "bit"
 LOW_FIRST = "bit (low bit of each byte first)"
 _REVERSED_BITS = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)])
-
-
-@kernel
-def _count_windows(symbols: Array, bits: int, window: int, windows: Array) -> int:
-    mask = np.uint64(windows.size - 1)
-    shift = np.uint64(bits)
-    state = np.uint64(window)
-    for symbol in symbols:
-        state = state << shift | np.uint64(symbol)
-        windows[state & mask] += 1
-    return int(np.int64(state & mask))
 
 
 class ChainCounter(Counter):
@@ -65,7 +53,7 @@ class Markov(ChainCounter):
     def update(self, chunk: Chunk) -> None:
         if count := self._thinning.take(self.view.available(chunk)):
             symbols = self.view.symbols(chunk, count)
-            self._window = _count_windows(symbols, self.view.bits, self._window, self._windows)
+            self._window = count_windows(symbols, self.view.bits, self._window, self._windows)
 
     def tally(self) -> Array:
         return self._windows

@@ -24,6 +24,18 @@ def _slide(symbols: Array, bits: int, length: int, stride: int, windows: Array) 
 
 
 @kernel
+def count_windows(symbols: Array, bits: int, window: int, windows: Array) -> int:
+    """Count the window that ends at each symbol. `window` is the last one, before and after."""
+    mask = np.uint64(windows.size - 1)
+    shift = np.uint64(bits)
+    state = np.uint64(window)
+    for symbol in symbols:
+        state = state << shift | np.uint64(symbol)
+        windows[state & mask] += 1
+    return int(np.int64(state & mask))
+
+
+@kernel
 def tally_into(table: Array, cells: Array) -> None:
     for cell in cells:
         table[cell] += 1
