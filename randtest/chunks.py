@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -21,8 +21,7 @@ HISTORY_BYTES = 2 * MIB
 Derived = TypeVar("Derived")
 
 
-@dataclass(frozen=True)
-class WordKind:
+class WordKind(NamedTuple):
     """One way to read the stream as words: the samples themselves, or groups of fair bytes."""
 
     bits: int
@@ -158,10 +157,11 @@ class Chunk:
 
     def shared(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Compute something once for all the codes that want it."""
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._derived:
-                self._derived[key] = compute()
-        return cast(Derived, self._derived[key])
+        if (derived := self._derived.get(key)) is None:
+            with self._locks.setdefault(key, threading.Lock()):
+                if (derived := self._derived.get(key)) is None:
+                    derived = self._derived[key] = compute()
+        return cast(Derived, derived)
 
     def _group_bytes(self, kind: WordKind) -> Words:
         data, width = self.bytes, kind.bits // 8

@@ -13,7 +13,7 @@ from randtest.result import ChunkRecord, CodeScore, Finding, p_bound
 from randtest.samples import Array, Batch
 
 # Costly bettors are settled whenever the data has grown by this factor, and while they are ahead.
-SETTLE_GROWTH = 1.4
+SETTLE_GROWTH = 2.0
 AHEAD_BITS = 2.0
 # On a small input settling is most of the work, so --effort quick does it less often there.
 QUICK_SETTLE_GROWTH, SMALL_SAMPLES = 4.0, 1 << 14

@@ -47,6 +47,8 @@ class Portfolio:
                 of_family = of_code - math.log2(family_sizes[code.filtration, code.family])
                 overall = of_family - math.log2(families[code.filtration])
                 self.holdings.append(Holding(code, bettor, of_code, of_family, overall))
+        self._by_code = _Groups([(h.code.name, h.log2_share_of_code) for h in self.holdings])
+        self._by_family = _Groups([(h.code.family, h.log2_share_of_family) for h in self.holdings])
 
     def log2_e(self) -> float:
         """A stale capital counts as 0. Filtrations are joined by a union bound."""
@@ -57,18 +59,28 @@ class Portfolio:
         return max(map(log2_sum, terms.values())) - math.log2(len(terms))
 
     def bits_by_code(self) -> dict[str, float]:
-        return self._sum_by("name", [held.log2_share_of_code for held in self.holdings])
+        return self._by_code.add_up(self.holdings)
 
     def bits_by_family(self) -> dict[str, float]:
-        return self._sum_by("family", [held.log2_share_of_family for held in self.holdings])
+        return self._by_family.add_up(self.holdings)
 
     def leader(self, code: Code | None = None) -> Holding:
         """The holding that adds most to the capital, of one code or of all."""
-        candidates = (held for held in self.holdings if code is None or held.code is code)
+        candidates = self.holdings if code is None else [h for h in self.holdings if h.code is code]
         return max(candidates, key=lambda held: held.log2_share + held.log2_capital)
 
-    def _sum_by(self, attribute: str, log2_weights: list[float]) -> dict[str, float]:
-        terms: dict[str, list[float]] = {}
-        for held, weight in zip(self.holdings, log2_weights, strict=True):
-            terms.setdefault(getattr(held.code, attribute), []).append(weight + held.log2_capital)
-        return {key: float(np.logaddexp2.reduce(values)) for key, values in terms.items()}
+
+class _Groups:
+    """Weighted sums of the holdings' last capitals."""
+
+    def __init__(self, names_and_log2_shares: Sequence[tuple[str, float]]) -> None:
+        names, log2_weights = zip(*names_and_log2_shares, strict=True)
+        self._names = list(dict.fromkeys(names))
+        self._groups = np.array([self._names.index(name) for name in names])
+        self._log2_weights = np.array(log2_weights)
+
+    def add_up(self, holdings: Sequence[Holding]) -> dict[str, float]:
+        sums = np.full(len(self._names), -math.inf)
+        terms = self._log2_weights + [held.log2_capital for held in holdings]
+        np.logaddexp2.at(sums, self._groups, terms)
+        return dict(zip(self._names, sums.tolist(), strict=True))

@@ -9,11 +9,7 @@ from randtest.samples import Array
 
 
 def log2_sum(log2_values: ArrayLike) -> float:
-    values = np.asarray(log2_values, dtype=np.float64)
-    top = float(values.max(initial=-math.inf))
-    if top == -math.inf:
-        return top
-    return top + math.log2(np.exp2(values - top).sum())
+    return float(np.logaddexp2.reduce(log2_values, axis=None))
 
 
 def log2_mean(log2_values: ArrayLike) -> float:

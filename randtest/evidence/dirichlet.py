@@ -25,7 +25,7 @@ _LOG2_WEIGHT = {
     sign: math.log2(share / 2 / len(EXPONENTS)) for sign, share in ((1, 7 / 8), (-1, 1 / 8))
 }
 # Counts within this many standard deviations of the null cannot earn back a strength's weight.
-WORTH_SCORING = 2.0
+WORTH_SCORING = 2.5
 
 
 class Survey(NamedTuple):
@@ -121,10 +121,10 @@ class Table:
         strength = float(strength_per_cell * self.cells)
         return _ln_urn(self.counts, self.probabilities, strength) / math.log(2)
 
-    def log2_dense(self) -> float:
+    def log2_dense(self, worth_scoring: float = WORTH_SCORING) -> float:
         """Every cell may be a little off."""
         excess, pairs = self.survey.excess, self.survey.pairs
-        if abs(excess) <= WORTH_SCORING * math.sqrt(2 * pairs * (self.cells - 1)) or not pairs:
+        if abs(excess) <= worth_scoring * math.sqrt(2 * pairs * (self.cells - 1)) or not pairs:
             return LOG2_CASH
         moment_estimate = (pairs * (self.cells - 1) / excess - 1) / self.cells
         sign = 1 if excess > 0 else -1
@@ -143,19 +143,26 @@ class Table:
 
     def log2_sparse(self) -> float:
         """One cell or one context is off."""
-        cells = {self.survey.high_cell, self.survey.low_cell}
-        staked = [self.log2_cell(index) - math.log2(4 * self.counts.size) for index in cells]
+        if not self.survey.pairs:
+            return LOG2_CASH
+        rows, cell_price = len(self.counts), math.log2(4 * self.counts.size)
+        staked = [
+            self.log2_cell(index) - cell_price
+            for index in {self.survey.high_cell, self.survey.low_cell}
+            if self._log2_best_fit(index) > cell_price + WORTH_SCORING
+        ]
         row = Table(self.counts[self.survey.odd_row], self.probabilities)
-        return log2_sum([LOG2_CASH, row.log2_dense() - math.log2(4 * len(self.counts)), *staked])
+        by_row = row.log2_dense(WORTH_SCORING + 2 * math.log(rows))
+        return log2_sum([LOG2_CASH, by_row - math.log2(4 * rows), *staked])
 
-
-def log2_dense(counts: Array) -> float:
-    return Table(counts).log2_dense()
-
-
-def log2_sparse(counts: Array) -> float:
-    return Table(counts).log2_sparse()
-
-
-def log2_weighted(counts: Array, probabilities: Array) -> float:
-    return Table(counts, probabilities).log2_dense()
+    def _log2_best_fit(self, index: int) -> float:
+        """No bet on this cell alone can have gained more."""
+        row, cell = divmod(index, self.cells)
+        count, total = int(self.counts[row, cell]), int(self.counts[row].sum())
+        expected = total * float(self.probabilities[cell])
+        deviation = count - expected
+        sides = (
+            (count, deviation / (expected or 1)),
+            (total - count, -deviation / (total - expected or 1)),
+        )
+        return sum(seen * math.log1p(relative) for seen, relative in sides if seen) / math.log(2)

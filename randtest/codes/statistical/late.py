@@ -79,7 +79,7 @@ class Late(Bettor):
         for level in self._levels:
             level.advance(chunk)
         # Open blocks are worth scoring out of turn only when closed ones have gained.
-        self.costly = all(level.log2_closed < 0 for level in self._levels)
+        self.costly = all(level.log2_closed <= 0 for level in self._levels)
 
     def log2_capital(self) -> float:
         return log2_mean([level.log2_capital() for level in self._levels])
