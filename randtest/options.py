@@ -48,6 +48,7 @@ class Options:
     column: str | None = None
     null: str = "uniform"
     state: str | None = None
+    pooled_limit: int | None = None  # not the user's: where one of --streams will be cut off
 
     @classmethod
     def parse(cls, **given: Any) -> "Options":

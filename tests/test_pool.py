@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from randtest.campaign.ledger import Ledger, pack_tally, unpack_tally
-from randtest.campaign.pool import Account, Campaign, Reading, accounts_of
+from randtest.campaign.pool import REPEATS_SHARE, Account, Campaign, Reading, accounts_of
 from randtest.chunks import Setup
 from randtest.codes import battery
 from randtest.codes.protocol import Code, Counter
@@ -67,7 +67,7 @@ def on_zeros(bits):
 
 
 def test_no_way_of_cutting_streams_and_stopping_gains_on_average():
-    assert best_value(on_zeros) == pytest.approx(1)
+    assert best_value(on_zeros) == pytest.approx(1 - REPEATS_SHARE)
 
 
 def test_pooling_peaks_would_gain():

@@ -237,3 +237,24 @@ def test_format_1_still_opens(state):
     after = ledger(state, options["codes"])
     assert before.tallies
     assert all(after.tallies[key].sum() > tally.sum() for key, tally in before.tallies.items())
+
+
+def test_repeats_do_not_each_get_a_fresh_alpha(add):
+    options = {"codes": "bits", "alpha": 2**-20}
+    # Enough evidence for one test alone, but not for the saved test or for a repeat.
+    leaning = open_generator("bias:2^-5", 1)(4096)
+    alone = randtest.check(leaning, **options)
+    leaning = leaning[: alone.rejected_at]
+    for seed in range(20):
+        add(data(seed, 65536), **options)
+    assert add(leaning, **options).verdict == "pass"
+    assert "already counted" in add(leaning, **options).message
+
+
+def test_which_text_values_are_pooled_does_not_depend_on_their_own_length(tmp_path):
+    def samples(name, last_line):
+        text = b"1\n" * 372 + last_line + b"2\n" * 200
+        options = {"range": (0, 99999), "codes": "lz4", "keep_going": True}
+        return randtest.check(text, 1000, state=tmp_path / name, **options).samples
+
+    assert samples("short", b"7\n") == samples("long", b"77777\n") == 373

@@ -238,3 +238,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_dies(cluster, here, fi
         producer, _worker = pids_of(tmp_path, next(producers("pids*")).name[4:])
         process.kill()
     wait_until(lambda: not is_running(producer))
+
+
+def test_a_stream_that_fails_before_it_has_a_fingerprint_still_fails(here, files):
+    assert run(*files(b"3\n" * 5000, b"3\n" * 5000), "--range", "1..6").status == 1

@@ -60,8 +60,9 @@ class Continuation:
 
     @property
     def _rejected_alone(self) -> bool:
-        engine = self._engine
-        return bool(engine and self._repeats is not None and engine.rejected_at is not None)
+        if not self._engine or self._repeats is None:
+            return False
+        return self._campaign.rejects_repeat(self._repeats, self._engine.evidence_bits)
 
     def begin(self, engine: Engine, format_name: str) -> None:
         self._accounts = accounts_of(engine.portfolio)

@@ -13,13 +13,16 @@ from randtest.campaign.ledger import Ledger, spread_finding
 from randtest.codes.protocol import Code, Counter
 from randtest.engine import AHEAD_BITS, FINDING_BITS, SETTLE_GROWTH
 from randtest.errors import InputError
-from randtest.evidence.capital import log2_sum
+from randtest.evidence.capital import Purse, log2_sum
 from randtest.fingerprint import Seen
 from randtest.portfolio import Portfolio
 from randtest.result import ChunkRecord, CodeScore, Finding, p_bound
 from randtest.samples import Array, SampleLaw
 
-LOG2_HALF = -1.0
+# The share of alpha for streams that were counted before, and are tested again on their own.
+REPEATS_SHARE = 2.0**-10
+LOG2_KEPT = math.log2(1 - REPEATS_SHARE)
+LOG2_HALF = LOG2_KEPT - 1
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,12 @@ class Campaign:
     def rejected(self) -> bool:
         return self.ledger.rejected_at is not None
 
+    def rejects_repeat(self, place: int, evidence_bits: float) -> bool:
+        """Whether a stream's own evidence rejects it, when it repeats the one at `place`."""
+        return evidence_bits + Purse(place).draw() >= -math.log2(self._alpha) - math.log2(
+            REPEATS_SHARE
+        )
+
     def admit(self, law: SampleLaw, accounts: dict[str, Account]) -> None:
         """A counter that came after the first stream has no weight; one that has gone scores 0."""
         ledger = self.ledger
@@ -83,7 +92,9 @@ class Campaign:
         fresh = self._settle(reading, settle or samples >= self._next_settlement)
         counted = log2_sum([self._held(key) for key in fresh])
         staked = ledger.runs.after(own.log2_e).log2_capital
-        log2_e = log2_sum([counted, staked]) + LOG2_HALF if ledger.log2_weights else staked
+        log2_e = (
+            log2_sum([counted, staked]) + LOG2_HALF if ledger.log2_weights else staked + LOG2_KEPT
+        )
         fresh.sort(key=lambda key: -self._held(key))
         if ledger.note(log2_e, self._alpha, size):
             ledger.findings = self._findings(reading, fresh, counts_lead=counted > staked)

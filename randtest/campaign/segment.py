@@ -100,6 +100,11 @@ class _Recorder(Monitor):
         self._next_record = 0.0
         self._checkpoints: list[Checkpoint] = []
 
+    @property
+    def _decided(self) -> bool:
+        """A stream without a fingerprint could not be counted, however plain its fault."""
+        return super()._decided and bool(self._engine and self._engine.fingerprint.text)
+
     def outcome(self, result: Result, ended: bool) -> Outcome:
         engine, last = self._engine, self._record
         if not engine or not last:

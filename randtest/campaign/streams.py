@@ -109,6 +109,7 @@ class Experiment:
                 nbytes=stop,
                 time=None,
                 state=None,
+                pooled_limit=stop,
             )
             may_end = self._options.nbytes is None
             held = before + place * (stop - start)
@@ -128,7 +129,8 @@ class Experiment:
                 return None
             raise InputError(f"{name}: {own.message or f'the stream {TOO_SHORT}'}")
         if (repeats := self._campaign.seen.find(own.fingerprint)) is not None:
-            if self._campaign.rejected or own.evidence_bits < -math.log2(self._options.alpha):
+            campaign = self._campaign
+            if campaign.rejected or not campaign.rejects_repeat(repeats, own.evidence_bits):
                 raise InputError(f"{name}: {REPEATED.format(repeats + 1)}")
             return self._alone(segment.seed, outcome)
         self._count(outcome, own.fingerprint, resumes=bool(segment.skipped))

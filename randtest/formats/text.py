@@ -1,6 +1,8 @@
 """Feeds a parser with whole values, and keeps track of where they stand in the input."""
 
+import bisect
 import codecs
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +20,8 @@ from randtest.units import KIB, MIB
 
 MOST_LINE_BYTES = MIB  # for one value, one row of a table, or one comment
 PASSAGE_BYTES = 256 * KIB  # stays in cache
+# Room for one value or row before the -n of a pooled stream.
+MARGIN_BYTES = 256
 _COMMENT = re.compile(rf"(?<=[\r\n]){COMMENT}[^\r\n]*".encode())
 # The start of 0x, 0b or \x, or of a character of several bytes.
 _UNFINISHED = re.compile(rb"(?:[0\\]|[\xc0-\xff][\x80-\xbf]{0,3})\Z")
@@ -57,6 +61,19 @@ class Passage:
         )
 
 
+def _last_start(layout: Layout) -> float:
+    """The byte after which no further value is begun.
+
+    A cut falls in long values more often than in short ones. Dropping the cut value leaves a bias
+    far too small for one stream to show, but pooling would add it up without end.
+    """
+    options = layout.options
+    limit = options.pooled_limit or (options.state and options.nbytes)
+    if not limit or (layout.parser.unbroken and not layout.column):
+        return math.inf
+    return limit - min(MARGIN_BYTES, limit // 2)
+
+
 class Text(Stage):
     def __init__(self, encoding: Encoding, layout: Layout, notes: list[str]) -> None:
         self._layout, self._notes = layout, notes
@@ -68,6 +85,8 @@ class Text(Stage):
         self._count = 0
         # The newest value waits here, so that the input's last value can claim the bytes after it.
         self._newest: Piece | None = None
+        self._last_start = _last_start(layout)
+        self._stopped = False
         separators = layout.separators.encode()
         self._table = bytes.maketrans(
             separators + b"," * layout.decimal_comma,
@@ -80,15 +99,18 @@ class Text(Stage):
         if self._unread.codec != "utf-8":
             text = self._decoder.decode(text).encode()
         done = 0
-        while done < len(text):
+        while done < len(text) and not self._stopped:
             room = min(PASSAGE_BYTES, MOST_LINE_BYTES + 1 - len(self._unread.text))
             self._unread = replace(self._unread, text=self._unread.text + text[done : done + room])
             done += room
             yield from self._read()
-            if len(self._unread.text) > MOST_LINE_BYTES:
+            if len(self._unread.text) > MOST_LINE_BYTES and not self._stopped:
                 yield from self._fail(0, "a value, row or comment is over the limit of 1 MiB")
 
     def finish(self, cut: bool) -> Iterator[Piece]:
+        if self._stopped:
+            yield from self._flush()
+            return
         end = self._unread.input_offset(len(self._unread.text))
         if cut and not (self._layout.parser.unbroken and not self._layout.column):
             end = self._unread.offset
@@ -100,7 +122,7 @@ class Text(Stage):
             text = self._unread.text.rstrip(b"\\") if cut else self._unread.text
             self._unread = replace(self._unread, text=text + b"\n")
             yield from self._read()
-            if self._unread.text:
+            if self._unread.text and not self._stopped:
                 yield from self._fail(0, "a quotation mark is never closed")
         promised = self._layout.count
         if promised and self._count < promised and not cut:
@@ -128,7 +150,17 @@ class Text(Stage):
             except UnreadableError as error:
                 text, fault = text[: error.offset], error
         self._count += values.size
-        yield from self._pass_on(self._unread.piece(values, ends))
+        piece = self._unread.piece(values, ends)
+        if values.size and piece.input_bytes(values.size) > self._last_start:
+            counts = range(1, values.size + 1)
+            kept = 1 + bisect.bisect(counts, self._last_start, key=piece.input_bytes)
+            self._stopped = True
+            self._notes.append(
+                "So that none is cut off, the last values before -n were not tested."
+            )
+            yield from self._pass_on(piece.before(kept))
+            return
+        yield from self._pass_on(piece)
         if fault:
             yield from self._fail(fault.offset, fault.reason)
         self._previous = self._unread.text[stop - 1 : stop] or self._previous
