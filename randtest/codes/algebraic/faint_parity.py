@@ -14,7 +14,7 @@ import numpy as np
 from randtest.chunks import WordKind, Words
 from randtest.codes.algebraic.matching import match
 from randtest.codes.algebraic.parity import ParityCheck, bit_columns, has_fair_bits
-from randtest.codes.algebraic.searcher import Search
+from randtest.codes.algebraic.searcher import RARELY, Search
 from randtest.codes.learner import Rule
 from randtest.jit import kernel, popcount
 from randtest.samples import Array
@@ -109,8 +109,8 @@ def plan(kind: WordKind) -> Iterator[Search]:
         return -(-bits // kind.bits)
 
     due = 8 * FIRST_DUE_BYTES / kind.bits
-    yield Search(partial(search, span(min(256, 8 * kind.bits + 64)), 2048), due, 1024)
+    yield Search(partial(search, span(min(256, 8 * kind.bits + 64)), 2048), due, RARELY)
     yield Search(partial(search, span(384), 16384), 8 * due, 1024, "deep")
     if kind.bits > 16:
-        yield Search(partial(search_behind_sum, span(159), 2048), 4 * due, 1 << 16)
+        yield Search(partial(search_behind_sum, span(159), 2048), 4 * due, RARELY)
         yield Search(partial(search_behind_sum, span(256), 8192), 8 * due, 1024, "deep")

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from randtest.chunks import WordKind, Words
-from randtest.codes.algebraic.searcher import Search, is_power_of_two
+from randtest.codes.algebraic.searcher import RARELY, Search, is_power_of_two
 from randtest.codes.algebraic.sums import Arc, Sum, SumInArc, turns
 from randtest.codes.learner import Rule
 from randtest.samples import Array
@@ -49,11 +49,10 @@ def search_triples(gaps: int, length: int, kind: WordKind, words: Words) -> Iter
     values = words.values[-(length + gaps) :]
     rows = sliding_window_view(turns(values, kind.size), length)[::-1]
     now, before = rows[0], rows[1:]
-    spectrum = np.fft.fft(now).conj()
     peaks = []
     # x[t] + x[t-gap] - x[t-lag], or the same with a plus; every choice of signs is one of them.
-    for sign, third in ((-1, spectrum), (1, np.fft.fft(now.conj()).conj())):
-        strength = np.abs(np.fft.ifft(np.fft.fft(now * before) * third))
+    for sign, third in ((-1, now), (1, now.conj())):
+        strength = np.abs(np.fft.ifft(np.fft.fft(now * before) * np.fft.fft(third).conj()))
         gap, lag = map(int, np.unravel_index(strength.argmax(), strength.shape))
         terms = Counter({0: 1, gap + 1: 1})
         terms[lag if lag < length // 2 else lag - length] += sign
@@ -93,7 +92,7 @@ def search_residues(kind: WordKind, words: Words) -> Iterator[Rule]:
 
 def plan(kind: WordKind) -> Iterator[Search]:
     if kind.bits >= LEAST_BITS:
-        yield Search(partial(search_triples, 64, 2048), 4096, 1024)
+        yield Search(partial(search_triples, 64, 2048), 4096, RARELY)
         yield Search(partial(search_triples, 256, 16384), 32768, 1024, "deep")
     if kind.bits >= 2 and is_power_of_two(kind.size):
-        yield Search(search_residues, RESIDUE_WORDS, 1024)
+        yield Search(search_residues, RESIDUE_WORDS, RARELY)

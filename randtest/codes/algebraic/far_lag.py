@@ -16,7 +16,7 @@ import numpy as np
 
 from randtest.chunks import WordKind, Words
 from randtest.codes.algebraic.lattice import Shape, reduced
-from randtest.codes.algebraic.searcher import Search
+from randtest.codes.algebraic.searcher import RARELY, Search
 from randtest.codes.algebraic.sums import phases
 from randtest.codes.learner import Rule
 from randtest.samples import Array
@@ -57,11 +57,9 @@ def likeliest_lag(kind: WordKind, values: Array) -> int | None:
     # By chance, nearness has a gamma distribution; this is about the log of its tail.
     peak, shape = float(nearness.max()), len(filters)
     log_tail = (shape - 1) * math.log(peak) - peak - math.lgamma(shape)
-    return (
-        abs(int(nearness.argmax()) - middle)
-        if log_tail < math.log(FALSE_PEAKS / values.size)
-        else None
-    )
+    if log_tail > math.log(FALSE_PEAKS / values.size):
+        return None
+    return abs(int(nearness.argmax()) - middle)
 
 
 def search(kind: WordKind, words: Words) -> Iterator[Rule]:
@@ -77,5 +75,5 @@ def plan(kind: WordKind) -> Iterator[Search]:
     # With several words at both ends no filter helps, and each stretch of lags needs its lattice.
     for lag in SCANNED_LAGS:
         shape = Shape((*range(NEIGHBOURS), *range(lag, lag + 12)), 12, 34, spacings=(1,))
-        cheap = lag < DEFAULT_SCAN and kind.bits > 16
-        yield Search(shape, 16384, 1 << 20, "default" if cheap else "deep")
+        cheap = lag < DEFAULT_SCAN and kind.bits > 16 and kind.of_samples
+        yield Search(shape, 16384, RARELY, "default" if cheap else "deep")

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from randtest.chunks import WordKind, Words
-from randtest.codes.algebraic.searcher import Search, is_power_of_two
+from randtest.codes.algebraic.searcher import RARELY, Search, is_power_of_two
 from randtest.codes.algebraic.sums import confirm
 from randtest.codes.learner import Rule
 from randtest.options import Effort
@@ -21,7 +21,6 @@ from randtest.options import Effort
 LEAST_BITS = 6
 LEAST_CHECKS = 5
 CANDIDATES = 2
-DEAR = 1 << 15  # the growth between runs of the largest lattices
 LLL_DELTA = 0.8  # against 0.99: vectors a quarter longer, in two thirds of the time
 # Equations taken this far apart share their phase in any block whose length divides the spacing.
 SPACINGS = (1, 4, 12, 72, 720, 5040)
@@ -97,20 +96,20 @@ def _whole_words(kind: WordKind) -> Iterator[Search]:
     yield _search(Shape(range(24), 24), 512)
     # Many equations find large coefficients, such as rotations make; many terms find small ones.
     yield _search(Shape(range(6), 32), 256, due=160)
-    yield _search(Shape(range(48), 10, 34), DEAR, due=8192)
+    yield _search(Shape(range(48), 10, 34), RARELY, due=8192)
     # The low bits may be noise, or the top bits of another step.
     if kind.bits > 24:
         yield _search(Shape(range(12), 12, 24), 64)
-    yield _search(Shape(range(28), 28, 19), DEAR, due=640)
+    yield _search(Shape(range(28), 28, 19), RARELY, due=640)
     for terms, equations in ((4, 64), (10, 48), (20, 40), (40, 40), (96, 16)):
         yield _search(Shape(range(terms), equations), 1024, "deep", due=4096)
     # Generators that throw words away between blocks. Samples are read one way only, so there is
     # time for more lattices.
     effort: Effort = "default" if kind.of_samples and kind.bits > 16 else "deep"
     for spacing in (72, 11 * 23):
-        yield _search(Shape(range(48), 40, 34, spacings=(spacing,)), DEAR, effort)
+        yield _search(Shape(range(48), 40, 34, spacings=(spacing,)), RARELY, effort)
     for spacing in (5040, 13 * 17 * 19):
-        yield _search(Shape(range(48), 40, 34, spacings=(spacing,)), DEAR, "deep")
+        yield _search(Shape(range(48), 40, 34, spacings=(spacing,)), RARELY, "deep")
 
 
 def _powers_of_two(kind: WordKind) -> Iterator[Search]:
@@ -119,8 +118,8 @@ def _powers_of_two(kind: WordKind) -> Iterator[Search]:
     if half > 8:
         yield _search(Shape(range(16), 16, low_bits=8), 64, due=320)
     for stride in (64, 1024, 4096):
-        yield _search(_decimated(16, 12, stride), DEAR)
-    yield _search(_decimated(16, 16, 1024, half), DEAR)
+        yield _search(_decimated(16, 12, stride), RARELY)
+    yield _search(_decimated(16, 16, 1024, half), RARELY)
     for stride in (16, 256, 8192):
         yield _search(_decimated(28, 28, stride), 1024, "deep")
         yield _search(_decimated(28, 28, stride, half), 1024, "deep")

@@ -21,6 +21,7 @@ from randtest.samples import Array
 MOST_DEGREE, DEEP_DEGREE = 60_000, 250_000
 # Bits that must follow a recurrence, beyond those that determine it, before it is worth a stake.
 CONFIRMATIONS = 16
+LATE_STRETCH = 41_000  # bits followed after a restart
 GLANCE_BITS = 512
 RESTART_GROWTH = 256
 
@@ -175,6 +176,7 @@ class RecurrenceLearner(Learner):
         yield from self._follow(words, guessed)
         if words.stop >= self._start + self._stretch:
             self._start, self._solvers = words.stop * RESTART_GROWTH, {}
+            self._stretch = min(self._stretch, LATE_STRETCH)
 
     def _follow(self, words: Words, may_widen: bool) -> Iterator[Rule]:
         unread = words.values[self._position - words.first :][: self._stretch]

@@ -17,6 +17,8 @@ MOST_TRIALS = 4096
 # By this many words every search has reached its longest lag, and only a late fault can be new.
 SETTLED_WORDS = 1 << 17
 SETTLED_GROWTH = 64
+# The growth between runs of the largest searches: in all but the longest tests they run once.
+RARELY = 1 << 22
 
 
 @dataclass

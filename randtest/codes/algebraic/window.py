@@ -13,7 +13,7 @@ import numpy as np
 
 from randtest.chunks import WordKind, Words
 from randtest.codes.algebraic.parity import ParityCheck, bit_columns, has_fair_bits
-from randtest.codes.algebraic.searcher import Search
+from randtest.codes.algebraic.searcher import RARELY, Search
 from randtest.codes.learner import Rule
 from randtest.jit import kernel
 from randtest.options import Effort
@@ -28,8 +28,8 @@ WINDOWS: tuple[tuple[int, int, Effort], ...] = (
     (256, 16, "quick"),
     (512, 8, "default"),
     (1024, 32, "default"),
-    (2048, 256, "default"),
-    (4096, 1 << 18, "default"),
+    (2048, RARELY, "default"),
+    (4096, RARELY, "default"),
     (8192, 64, "deep"),
 )
 
