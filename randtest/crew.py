@@ -38,7 +38,7 @@ class Crew:
         for helper in helpers:
             helper.result()
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._pool.shutdown()
 
 

@@ -63,8 +63,8 @@ class Engine:
             held.settle()
         return self._record() if stale else None
 
-    def release(self) -> None:
-        self._crew.release()
+    def close(self) -> None:
+        self._crew.close()
 
     def scores(self) -> tuple[CodeScore, ...]:
         bits = self.portfolio.bits_by_code()
@@ -86,8 +86,11 @@ class Engine:
         ranked = sorted(self.portfolio.codes, key=lambda code: -bits[code.name])
         least = min(FINDING_BITS, max(bits[ranked[0].name], AHEAD_BITS))
         telling = [code for code in ranked if bits[code.name] >= least]
-        clues = [(code, self.portfolio.leader(code).bettor.clue()) for code in telling]
-        return tuple(Finding(code.name, *clue) for code, clue in clues if clue)
+        distinct: dict[str, Finding] = {}
+        for code in telling:
+            if clue := self.portfolio.leader(code).bettor.clue():
+                distinct.setdefault(clue.summary, Finding(code.name, *clue))
+        return tuple(distinct.values())
 
     def _test(self, chunk: Chunk) -> ChunkRecord:
         due = chunk.last or chunk.samples.stop >= self._next_settlement

@@ -12,6 +12,7 @@ import numpy as np
 from randtest import diagnosis
 from randtest.chunks import Setup
 from randtest.codes import battery
+from randtest.diagnosis.seeding import past_seeding
 from randtest.engine import Engine
 from randtest.errors import InputError
 from randtest.failure import cause
@@ -53,6 +54,7 @@ class Monitor:
         self._lookahead = 0
         self._error: str | None = None
         self._crashed = False  # perhaps in the middle of a chunk, so nothing more may be saved
+        self._closing = False
         self._closed: Result | None = None
         self._began = time.perf_counter()
         self._saved: Continuation | None = None
@@ -123,6 +125,7 @@ class Monitor:
         """
         if self._closed:
             return self._closed
+        self._closing = True
         try:
             # Where a fault in the data ended it, the last chunk's length depends on its content.
             if self.wants_data and not self._error:
@@ -133,7 +136,7 @@ class Monitor:
             return self._closed
         finally:
             if self._engine:
-                self._engine.release()
+                self._engine.close()
             if self._saved:
                 self._crashed = True  # the file is no longer ours
                 self._saved.close(self._closed.findings if self._closed else ())
@@ -213,6 +216,8 @@ class Monitor:
         samples = np.concatenate(self._around_rejection) if self._around_rejection else None
         if samples is not None:
             findings = findings or engine.findings()
+            if self._closing and not self._crashed:  # too slow to repeat at every look
+                findings = past_seeding(engine, samples, findings)
             findings = diagnosis.diagnose(engine.setup, self._decoder.head, samples, findings)
         result = replace(
             result,

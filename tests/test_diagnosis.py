@@ -87,3 +87,18 @@ def test_a_loaded_die_is_not_modulo_bias():
     finding = randtest.check(rolls, range="1..6", effort="quick").findings[0]
     assert finding.details["favoured"] == [6]
     assert "modulo" not in finding.summary
+
+
+def test_a_relation_of_the_seeding_gives_way_to_one_that_lasts():
+    """NumPy fills MT19937's state from a hash whose low bits are regular."""
+    result = randtest.check(np.random.MT19937(1), "256K", codes="algebraic")
+    lasting, early = result.findings[:2]
+    assert result.rejected_at < 2500
+    assert (lasting.code, lasting.details["degree"]) == ("recurrence", 19937)
+    assert early.details["fades"]
+
+
+def test_a_relation_that_lasts_is_not_blamed_on_the_seeding():
+    result = randtest.check(open_generator("drand48", 1), "256K", codes="algebraic")
+    assert result.rejected_at < 2500
+    assert not any("fades" in finding.details for finding in result.findings)

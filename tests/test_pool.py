@@ -83,7 +83,7 @@ def test_every_counter_can_score_a_tally_that_it_did_not_count(size):
     codes = [code for code in battery.select(setup.options) if code.group == "statistical"]
     engine, values = Engine(setup, codes), np.random.default_rng(1).integers(size, size=4096)
     list(engine.feed(Batch(values.astype(np.uint8), setup.law, int)))
-    engine.release()
+    engine.close()
     used, fresh = accounts_of(engine.portfolio), accounts_of(Portfolio(codes, setup))
     assert len(used) == sum(isinstance(held.bettor, Counter) for held in engine.portfolio.holdings)
     for key, account in used.items():

@@ -71,7 +71,10 @@ class Learner(Bettor):
         held = [wager.log2_stake + wager.log2_gain for wager in self.wagers]
         return log2_sum([self._purse.log2_cash, *held])
 
-    def clue(self) -> Clue | None:
+    def best_wager(self) -> Wager | None:
         tried = (wager for wager in self.wagers if wager.trials)
-        best = max(tried, key=lambda wager: wager.log2_gain, default=None)
+        return max(tried, key=lambda wager: wager.log2_gain, default=None)
+
+    def clue(self) -> Clue | None:
+        best = self.best_wager()
         return best.rule.clue(best.hits, best.trials) if best else None

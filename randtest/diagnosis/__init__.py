@@ -11,7 +11,7 @@ from randtest.samples import Array
 
 def lookahead(samples_tested: int) -> int:
     """How many samples after a rejection are worth reading to sharpen the diagnosis."""
-    return min(max(1 << 16, 3 * samples_tested), 1 << 21)
+    return min(max(1 << 18, 3 * samples_tested), 1 << 21)
 
 
 def diagnose(

@@ -54,9 +54,10 @@ def _body(result: Result) -> Iterator[str]:
         yield f"The test was cut short: {result.message}."
     for finding in result.findings[:MOST_FINDINGS]:
         yield f"{finding.summary} (code: {finding.code})"
-    if result.explanation:
+    mundane = any("cause" in finding.details for finding in result.findings)
+    if result.explanation and not mundane:
         yield from _explanation(result.explanation)
-    if result.information:
+    if result.information and not mundane:
         yield from _information(result.information, result.verdict == "fail")
     algebraic = {code.name for code in result.codes if code.group == "algebraic"}
     if any(finding.code in algebraic for finding in result.findings[:1]):

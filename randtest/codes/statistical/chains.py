@@ -42,8 +42,8 @@ class Chain:
         context = [row // table.cells**age % table.cells for age in reversed(range(self.order))]
         seen, total = int(table.counts[row, cell]), int(table.counts[row].sum())
         expected = total * float(table.probabilities[cell])
-        after = f"after {', '.join(map(self.name_of, context))}, " if context else ""
-        example = f"{after}{self.name_of(cell)} {_how_often(seen, expected, total)}"
+        after = f"after {' '.join(map(self.name_of, context))}, " if context else ""
+        example = f"{after}the value {self.name_of(cell)} {_how_often(seen, expected, total)}"
         if survey.excess < 0 and dense > sparse:
             run = f"Runs of {self.order + 1} values" if self.order else "Values"
             summary = (
