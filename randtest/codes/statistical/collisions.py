@@ -86,4 +86,8 @@ class Collisions(Bettor):
 def build(setup: Setup) -> list[Bettor]:
     sample = setup.sample_kind
     own_words = sample.of_samples and 16 < sample.bits <= 32 and sample.slack == 1
-    return [Collisions(sample if own_words else WORDS_32, Thinning(setup, 16 * MIB, floor=1 / 32))]
+    return [
+        Collisions(
+            sample if own_words else WORDS_32, Thinning(setup, 16 * MIB, floor=1 / 64, falloff=2)
+        )
+    ]

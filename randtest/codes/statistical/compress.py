@@ -67,14 +67,14 @@ def _xz(data: memoryview) -> bytes:
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _LZ4_MAGIC = b"\x04\x22\x4d\x18"
 FAST = (
-    Compressor("zstd", _zstd(3), _ZSTD_MAGIC, 2 * MIB, 32 * MIB, 2**-4),
+    Compressor("zstd", _zstd(3), _ZSTD_MAGIC, 2 * MIB, 16 * MIB, 2**-5),
     Compressor("lz4", _lz4(0), _LZ4_MAGIC, 2 * MIB, 8 * MIB, 2**-6),
-    Compressor("brotli", _brotli(1), b"", 2 * MIB, 4 * MIB, 2**-7),
+    Compressor("brotli", _brotli(1), b"", 2 * MIB, 2 * MIB, 2**-8),
 )
 SLOW = (
     Compressor("zstd-19", _zstd(19), _ZSTD_MAGIC, 128 * KIB, 16 * KIB, 2**-14),
     Compressor("lz4-hc", _lz4(9), _LZ4_MAGIC, 128 * KIB, 16 * KIB, 2**-14),
-    Compressor("brotli-9", _brotli(9), b"", 128 * KIB, 16 * KIB, 2**-14),
+    Compressor("brotli-5", _brotli(5), b"", 128 * KIB, 16 * KIB, 2**-14),
     Compressor(
         "zlib", lambda data: zlib.compress(data, wbits=-15), b"", 128 * KIB, 32 * KIB, 2**-13
     ),

@@ -118,7 +118,7 @@ def _packed_words(field: Field, thinning: Thinning, chunk: Chunk) -> Array:
 
 
 def build(setup: Setup) -> list[Bettor]:
-    thinning = Thinning(setup, 24 * MIB, floor=1 / 64, piece=2 * MIB)
+    thinning = Thinning(setup, 16 * MIB, floor=1 / 128, piece=2 * MIB)
     bettors: list[Bettor] = [Gap("16-bit words", 16, partial(_plain_words, thinning))]
     for kind in wide_kinds(setup):
         for bits in (1, 4, 8) if setup.options.effort == "deep" else (4,):

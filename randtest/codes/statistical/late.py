@@ -94,5 +94,5 @@ class Late(Bettor):
 
 
 def build(setup: Setup) -> list[Bettor]:
-    counter = Markov(Field(), Thinning(setup, 8 * MIB, floor=1 / 32, piece=1))
+    counter = Markov(Field(), Thinning(setup, 4 * MIB, floor=1 / 64, piece=1))
     return [Late(counter, (8, 32, 128))]

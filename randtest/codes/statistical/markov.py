@@ -113,7 +113,7 @@ class WordValues(ChainCounter):
 
 def build_bytes(setup: Setup) -> list[Bettor]:
     return [
-        BytesAndBits(Field(), Thinning(setup, 32 * MIB, floor=1 / 128)),
+        BytesAndBits(Field(), Thinning(setup, 32 * MIB, floor=1 / 128, falloff=2)),
         WordValues(WORDS_16, Thinning(setup, 256 * MIB, floor=1 / 8)),
     ]
 

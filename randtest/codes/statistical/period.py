@@ -23,8 +23,8 @@ from randtest.units import MIB
 
 LONGEST_PERIODS = (64, 512, 4096)
 FEWEST_ROWS = 64
-WORK_PER_SEARCH = 128 * MIB  # bytes folded, unless FEWEST_ROWS asks for more
-GROWTH = 16
+WORK_PER_SEARCH = 64 * MIB  # bytes folded, unless FEWEST_ROWS asks for more
+GROWTH = 32
 LONGEST_WAIT = 4096 * MIB
 
 

@@ -21,12 +21,23 @@ from randtest.units import format_size
 
 ANCHOR = 0xA7  # any byte serves
 SPAN = 8
+BATCH = 256
 SIEVE_BITS = 6
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
-def _find_anchors(marks: Array, span: int, anchors: Array) -> int:
+def _mark(words: Array, anchor: int, marks: Array) -> None:
+    """One bit for each byte of the words: whether it is the anchor byte."""
+    pattern, low = np.uint64(anchor) * np.uint64(0x0101010101010101), np.uint64(0x7F7F7F7F7F7F7F7F)
+    for index in range(words.size):
+        word = words[index] ^ pattern
+        zero_bytes = ~((word & low) + low | word | low) >> np.uint64(7)
+        marks[index] = zero_bytes * np.uint64(0x0102040810204080) >> np.uint64(56)
+
+
+@kernel
+def _find_anchors(marks: Array, places: int, span: int, anchors: Array) -> int:
     """The positions of the set bits, but for those within `span` after the last one taken."""
     found = free = 0
     for block in range(marks.size):
@@ -35,33 +46,37 @@ def _find_anchors(marks: Array, span: int, anchors: Array) -> int:
             below = bits - np.uint64(1)
             anchor = 64 * block + popcount(below & ~bits)
             bits &= below
-            if anchor >= free:
+            if free <= anchor < places:
                 anchors[found] = anchor
                 found, free = found + 1, anchor + span
     return found
 
 
 @kernel
-def _guess(spans: Array, anchors: Array, span: int, first: int, tables: Array, ends: Array) -> None:
-    """Replace each anchor by the offset at which its key had the same sequel, or by -1.
+def _guess(
+    keys: Array, sequels: Array, offsets: Array, tables: Array, ends: Array, sources: Array
+) -> np.uint64:
+    """For each key, the offset at which it had the same sequel, or -1.
 
     Table t is tables[ends[t]:ends[t + 1]], a power of two of slots: a sequel, and its offset + 1.
     """
-    for index in range(anchors.size):
-        anchor = anchors[index]
-        key = np.uint64(spans[anchor]) * _GOLDEN
-        key = (key ^ key >> np.uint64(32)) * _GOLDEN
-        sequel = np.uint64(spans[anchor + span])
-        source = np.uint64(0)
-        for table in range(ends.size - 1):
-            last_slot = ends[table + 1] - ends[table] - 1
-            slot = ends[table] + (np.int64(key >> np.uint64(16)) & last_slot)
-            # No branch waits for the table, so that its cache misses overlap.
-            source = max(source, tables[slot, 1] * np.uint64(tables[slot, 0] == sequel))
-            tables[slot, 0], tables[slot, 1] = sequel, first + anchor + 1
-            if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
-                break
-        anchors[index] = np.int64(source) - 1
+    touched = np.uint64(0)  # returned only so that the compiler keeps the reads
+    for batch in range(0, keys.size, BATCH):
+        stop = min(keys.size, batch + BATCH)
+        for index in range(batch, stop):  # a bare loop, so that its cache misses overlap
+            touched ^= tables[np.int64(keys[index] >> np.uint64(16)) & ends[1] - 1, 0]
+        for index in range(batch, stop):
+            key, source = keys[index], np.uint64(0)
+            for table in range(ends.size - 1):
+                last_slot = ends[table + 1] - ends[table] - 1
+                slot = ends[table] + (np.int64(key >> np.uint64(16)) & last_slot)
+                if tables[slot, 0] == sequels[index]:
+                    source = max(source, tables[slot, 1])
+                tables[slot, 0], tables[slot, 1] = sequels[index], offsets[index] + 1
+                if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
+                    break
+            sources[index] = np.int64(source) - 1
+    return touched
 
 
 @dataclass(frozen=True)
@@ -95,20 +110,19 @@ class Replay(Bettor):
         places = data.values.size - 2 * span + 1 - start
         if places <= 0:
             return
-        marks = np.zeros(-(-places // 64), np.uint64)
-        marked = np.packbits(data.values[start:][:places] == self._anchor, bitorder="little")
-        marks.view(np.uint8)[: marked.size] = marked
-        anchors = np.empty(places // span + 1, np.int64)
-        anchors = anchors[: _find_anchors(marks, span, anchors)]
+        anchors = self._anchors(data.values[start:], places)
         spans = np.ndarray(places + span, f"u{span}", data.values, start, strides=(1,))
-        sources = anchors.copy()
-        _guess(spans, sources, span, data.first + start, self._tables, self._ends)
+        keys = spans[anchors] * _GOLDEN
+        keys = (keys ^ keys >> 32) * _GOLDEN
+        sequels = spans[anchors + span].astype(np.uint64, copy=False)
+        offsets, sources = data.first + start + anchors, np.empty_like(anchors)
+        _guess(keys, sequels, offsets, self._tables, self._ends, sources)
         echoed = np.flatnonzero(sources >= 0)
         self._restarts.step(log2_hit_gains(echoed.size, anchors.size, self._chance))
         self.hits += echoed.size
         self.trials += anchors.size
         if echoed.size:
-            self._note(data, data.first + start + anchors[echoed], sources[echoed])
+            self._note(data, offsets[echoed], sources[echoed])
 
     def log2_capital(self) -> float:
         return self._restarts.log2_capital
@@ -127,6 +141,14 @@ class Replay(Bettor):
                 "length": echo.length,
             },
         )
+
+    def _anchors(self, data: Array, places: int) -> Array:
+        length = -(-places // 8) * 8
+        padded = data[:length] if length <= data.size else np.pad(data, (0, length - data.size))
+        marks = np.zeros(-(-places // 64), np.uint64)
+        _mark(padded.view(np.uint64), self._anchor, marks.view(np.uint8))
+        anchors = np.empty(places // self._span + 1, np.int64)
+        return anchors[: _find_anchors(marks, places, self._span, anchors)]
 
     def _note(self, data: Words, offsets: Array, sources: Array) -> None:
         offset, source = int(offsets[0]), int(sources[0])

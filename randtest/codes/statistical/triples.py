@@ -82,4 +82,4 @@ class Triples(Bettor):
 
 
 def build(setup: Setup) -> list[Bettor]:
-    return [Triples(Windows(Field(), 3), Thinning(setup, 24 * MIB, falloff=3))]
+    return [Triples(Windows(Field(), 3), Thinning(setup, 24 * MIB, falloff=6))]

@@ -138,10 +138,11 @@ class Differences(ChainCounter):
 def build(setup: Setup) -> list[Bettor]:
     views = [WeightClass(kind) for kind in (BYTES, *wide_kinds(setup))]
     bettors: list[Bettor] = [
-        Markov(view, Thinning(setup, 16 * MIB, floor=1 / 128), ORDERS) for view in views
+        Markov(view, Thinning(setup, 128 * MIB // view.kind.bits, floor=1 / 256), ORDERS)
+        for view in views
     ]
     for words in BLOCK_WORDS:
-        thinning = Thinning(setup, 256 * MIB // (8 * words), floor=1 / 16)
+        thinning = Thinning(setup, 32 * MIB // (8 * words), floor=1 / 64)
         bettors.append(Markov(WeightClass(EIGHT_BYTES, words), thinning, ORDERS))
     for kind in wide_kinds(setup):
         bettors.append(Differences(kind, Thinning(setup, 2 * MIB, floor=1 / 512), DISTANCES))
