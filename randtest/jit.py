@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,3 +48,19 @@ def _popcount(_typing_context: Any, word: Any) -> Any:
 
 # The number of one bits in a uint64, as an int64. Only kernels can call it.
 popcount: Callable[[Any], int] = intrinsic(_popcount)
+
+
+def _prefetch(_typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (1, 3, 1)]  # to write, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *flags)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
+
+    return numba.void(array, numba.int64), generate
+
+
+# Starts to load array.flat[index] into the cache, so that misses overlap. It never faults.
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)

@@ -1,5 +1,6 @@
 """The command line. Modules here import NumPy and numba only inside their commands."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -71,7 +72,10 @@ def run(arguments: list[str]) -> int:
 def main() -> NoReturn:
     # No code uses BLAS threads, and starting them slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing numba makes many lasting objects; sweeping them, then and at exit, is time lost.
+    gc.set_threshold(100_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

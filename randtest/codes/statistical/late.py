@@ -95,4 +95,4 @@ class Late(Bettor):
 
 def build(setup: Setup) -> list[Bettor]:
     counter = Markov(Field(), Thinning(setup, 4 * MIB, floor=1 / 64, piece=1))
-    return [Late(counter, (8, 32, 128))]
+    return [Late(counter, (16, 64, 256))]

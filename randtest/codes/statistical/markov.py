@@ -114,7 +114,7 @@ class WordValues(ChainCounter):
 def build_bytes(setup: Setup) -> list[Bettor]:
     return [
         BytesAndBits(Field(), Thinning(setup, 32 * MIB, floor=1 / 128, falloff=2)),
-        WordValues(WORDS_16, Thinning(setup, 256 * MIB, floor=1 / 8)),
+        WordValues(WORDS_16, Thinning(setup, 224 * MIB, floor=1 / 32, falloff=2)),
     ]
 
 

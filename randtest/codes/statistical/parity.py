@@ -128,10 +128,11 @@ class Parity(Learner):
 
 def build(setup: Setup) -> list[Bettor]:
     deep = setup.options.effort == "deep"
-    sizes = [MOST_WINDOWS >> halvings for halvings in range(10, -1, -1 if deep else -2)]
-    bettors: list[Bettor] = [Parity(Windows(Field(), 3), sizes[1:])]
+    halvings = range(10, -1, -1) if deep else (6, 4, 2, 0)
+    sizes = [MOST_WINDOWS >> count for count in halvings]
+    bettors: list[Bettor] = [Parity(Windows(Field(), 3), sizes)]
     for phase in range(4 if deep else 2):
-        bettors.append(Parity(Windows(Field(), 3, 4, phase), sizes[3:]))
+        bettors.append(Parity(Windows(Field(), 3, 4, phase), sizes[1:]))
     if deep:
         for kind in wide_kinds(setup):
             for field in (Field(kind, "low", 8), Field(kind, "low", 4), Field(kind, "top", 4)):

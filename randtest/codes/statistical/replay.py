@@ -15,13 +15,13 @@ from randtest.chunks import BYTES, Chunk, Setup, WordKind, Words
 from randtest.codes.protocol import Bettor, Clue
 from randtest.evidence.capital import Restarts
 from randtest.evidence.hits import SHARES, log2_hit_gains
-from randtest.jit import kernel, popcount
+from randtest.jit import kernel, popcount, prefetch
 from randtest.samples import Array
 from randtest.units import format_size
 
 ANCHOR = 0xA7  # any byte serves
 SPAN = 8
-BATCH = 256
+AHEAD = 32
 SIEVE_BITS = 6
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -55,28 +55,24 @@ def _find_anchors(marks: Array, places: int, span: int, anchors: Array) -> int:
 @kernel
 def _guess(
     keys: Array, sequels: Array, offsets: Array, tables: Array, ends: Array, sources: Array
-) -> np.uint64:
+) -> None:
     """For each key, the offset at which it had the same sequel, or -1.
 
     Table t is tables[ends[t]:ends[t + 1]], a power of two of slots: a sequel, and its offset + 1.
     """
-    touched = np.uint64(0)  # returned only so that the compiler keeps the reads
-    for batch in range(0, keys.size, BATCH):
-        stop = min(keys.size, batch + BATCH)
-        for index in range(batch, stop):  # a bare loop, so that its cache misses overlap
-            touched ^= tables[np.int64(keys[index] >> np.uint64(16)) & ends[1] - 1, 0]
-        for index in range(batch, stop):
-            key, source = keys[index], np.uint64(0)
-            for table in range(ends.size - 1):
-                last_slot = ends[table + 1] - ends[table] - 1
-                slot = ends[table] + (np.int64(key >> np.uint64(16)) & last_slot)
-                if tables[slot, 0] == sequels[index]:
-                    source = max(source, tables[slot, 1])
-                tables[slot, 0], tables[slot, 1] = sequels[index], offsets[index] + 1
-                if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
-                    break
-            sources[index] = np.int64(source) - 1
-    return touched
+    for index in range(keys.size):
+        coming = keys[min(index + AHEAD, keys.size - 1)]
+        prefetch(tables, 2 * (np.int64(coming >> np.uint64(16)) & ends[1] - 1))
+        key, source = keys[index], np.uint64(0)
+        for table in range(ends.size - 1):
+            last_slot = ends[table + 1] - ends[table] - 1
+            slot = ends[table] + (np.int64(key >> np.uint64(16)) & last_slot)
+            if tables[slot, 0] == sequels[index]:
+                source = max(source, tables[slot, 1])
+            tables[slot, 0], tables[slot, 1] = sequels[index], offsets[index] + 1
+            if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
+                break
+        sources[index] = np.int64(source) - 1
 
 
 @dataclass(frozen=True)

@@ -13,28 +13,31 @@ import numpy as np
 from randtest.chunks import Chunk, Setup
 from randtest.codes.protocol import Bettor, Clue
 from randtest.codes.statistical.views import Field
-from randtest.codes.statistical.windows import Windows, tally_into
+from randtest.codes.statistical.windows import Windows
 from randtest.codes.thinning import Thinning
 from randtest.evidence.capital import log2_mean
-from randtest.jit import kernel
+from randtest.jit import kernel, prefetch
 from randtest.samples import Array
 from randtest.units import MIB
 
 FULL = 255
+AHEAD = 48
 # Balls per cell; a negative number draws without replacement.
 STRENGTHS = np.concatenate([2.0 ** np.arange(-6, 18), -(2.0 ** np.arange(18))])
 
 
 @kernel
 def _look_up(windows: Array, bits: int, cells: Array, rows: Array, met: Array) -> None:
-    """Note each window's count, and its context's, as they stood before it."""
+    """Tally each window's count, and its context's, as they stood before it."""
     for index in range(windows.size):
+        prefetch(cells, np.int64(windows[min(index + AHEAD, windows.size - 1)]))
         cell = windows[index]
         row = cell >> np.uint32(bits)
-        met[0, index], met[1, index] = cells[cell], rows[row]
-        room = cells[cell] < FULL
-        cells[cell] += room
-        rows[row] += room
+        count, total = cells[cell], rows[row]
+        met[0, count] += 1
+        met[1, total] += 1
+        if count < FULL:
+            cells[cell], rows[row] = count + 1, total + 1
 
 
 class Triples(Bettor):
@@ -53,10 +56,7 @@ class Triples(Bettor):
     def update(self, chunk: Chunk) -> None:
         if count := self._thinning.take(self._windows.view.available(chunk)):
             windows = self._windows.of(chunk, count)
-            met = np.empty((2, windows.size), np.uint16)
-            _look_up(windows, self._windows.view.bits, self._cells, self._rows, met)
-            tally_into(self._met[0], met[0])
-            tally_into(self._met[1], met[1])
+            _look_up(windows, self._windows.view.bits, self._cells, self._rows, self._met)
 
     def log2_gains(self) -> Array:
         """For each strength. An urn that was asked for a symbol it had run out of has lost."""

@@ -1,6 +1,6 @@
 """Hamming weights: how many bits of a word or block are ones.
 
-Predicts: a piece's weight from the weights before it, for pieces from a byte to 8 KiB; and how many
+Predicts: a piece's weight from the weights before it, for pieces from a byte to 2 KiB; and how many
 bits of a word differ from a nearby earlier word.
 Fair because: under the null either number is binomial, whatever came before.
 Catches: state that mixes slowly, as in sparse shift registers, and counters behind a weak hash.
@@ -24,7 +24,7 @@ from randtest.samples import Array
 from randtest.units import MIB
 
 ORDERS = (0, 1, 2, 3, 5, 7)
-BLOCK_WORDS = (4, 16, 128, 1024)
+BLOCK_WORDS = (4, 16, 64, 256)
 DISTANCES = (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 256, 1024, 4096)
 
 
