@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 
 
@@ -19,9 +19,9 @@ class Crew:
         self._helpers = min(threads, tasks) - 1
         self._pool = ThreadPoolExecutor(max(1, self._helpers), thread_name_prefix="randtest")
 
-    def run(self, task: Callable[[int], None], alone: bool) -> None:
+    def run(self, task: Callable[[int], None], indices: Iterable[int], alone: bool) -> None:
         # Slowest first, so that the threads end together. The order changes no result.
-        queue = deque(sorted(range(len(self._seconds)), key=self._seconds.__getitem__))
+        queue = deque(sorted(indices, key=self._seconds.__getitem__))
 
         def work() -> None:
             while (index := _next(queue)) is not None:

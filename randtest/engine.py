@@ -11,12 +11,15 @@ from randtest.insight import Insight
 from randtest.portfolio import Holding, Portfolio
 from randtest.result import ChunkRecord, CodeScore, Finding, p_bound
 from randtest.samples import Array, Batch
+from randtest.units import MIB
 
 # Costly bettors are settled whenever the data has grown by this factor, and while they are ahead.
 SETTLE_GROWTH = 2.0
 AHEAD_BITS = 2.0
 # On a small input settling is most of the work, so --effort quick does it less often there.
 QUICK_SETTLE_GROWTH, SMALL_SAMPLES = 4.0, 1 << 14
+# Calling a bettor costs more than most have to do, far into a stream. Those get one chunk in 8.
+REST_FROM_BYTES, REST_CHUNKS = 64 * MIB, 8
 # Below this, handing work to threads costs more than the work.
 THREADED_CHUNK_BYTES = 2048
 # A code that has saved less than this, and does not lead, has found nothing worth telling.
@@ -36,7 +39,7 @@ class Engine:
         self.rejected_at: int | None = None
         self.recent_samples: Array | None = None
         self._chunker = Chunker(setup)
-        self._pending_bytes = 0
+        self._pending_bytes = self._turn = 0
         self._next_settlement = 0.0
         self._findings_at_rejection: tuple[Finding, ...] = ()
         self._crew = Crew(len(self.portfolio.holdings), setup.options.jobs or available_cores())
@@ -98,8 +101,16 @@ class Engine:
             hurried = self.setup.options.effort == "quick" and chunk.samples.stop < SMALL_SAMPLES
             growth = QUICK_SETTLE_GROWTH if hurried else SETTLE_GROWTH
             self._next_settlement = chunk.samples.stop * growth
+        holdings = self.portfolio.holdings
+        self._turn += 1
+        rests = not due and chunk.samples.start * chunk.samples.values.itemsize >= REST_FROM_BYTES
         self._crew.run(
-            lambda index: _play(self.portfolio.holdings[index], chunk, due),
+            lambda index: _play(holdings[index], chunk, due),
+            [
+                index
+                for index, held in enumerate(holdings)
+                if not (rests and (index + self._turn) % REST_CHUNKS and _may_rest(held))
+            ],
             alone=chunk.samples.new.nbytes < THREADED_CHUNK_BYTES,
         )
         self.insight.update(chunk)
@@ -124,6 +135,11 @@ class Engine:
             leader=self.portfolio.leader().code.name,
             families=self.portfolio.bits_by_family(),
         )
+
+
+def _may_rest(held: Holding) -> bool:
+    """A bettor that sits a chunk out keeps its capital, since that is decided beforehand."""
+    return held.log2_capital <= AHEAD_BITS and held.bettor.may_rest
 
 
 def _play(held: Holding, chunk: Chunk, due: bool) -> None:

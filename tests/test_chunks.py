@@ -46,10 +46,19 @@ def test_words_are_the_samples_when_the_user_has_said_what_a_sample_is():
     assert kinds(2) == ["sample", *kinds(256)]
 
 
-def test_thinning_takes_the_first_stretch_then_its_floor_and_all_while_winning():
-    thinning = Thinning(Setup(), 1000, floor=1 / 10, piece=50)
-    taken = [thinning.take(100) for _ in range(10_000)]
+@pytest.mark.parametrize("turn", [1, 8])
+def test_thinning_falls_to_its_floor_whether_or_not_its_bettor_rests(turn):
+    thinning = Thinning(Setup(), 1000, floor=1 / 20, piece=50)
+    pieces = enumerate(chunks_of(Setup(), np.zeros((4000, 100))))
+    taken = [thinning.take(c, 100) if i < 200 or i % turn == 0 else 0 for i, c in pieces]
     assert taken[:10] == [100] * 10
     assert all(count == 0 or count >= 50 for count in taken)
-    assert sum(taken[-1000:]) == pytest.approx(10_000, abs=60)
-    assert thinning.take(100, winning=True) == 100
+    assert sum(taken[-2000:]) == pytest.approx(10_000, abs=100)
+    assert thinning.is_thin
+
+
+def test_a_winner_gets_all_of_the_data():
+    thinning = Thinning(Setup(), 1)
+    (chunk,) = chunks_of(Setup(), [np.zeros(1000)])
+    assert thinning.take(chunk, 1000, winning=True) == 1000
+    assert not thinning.is_thin

@@ -56,6 +56,11 @@ class Learner(Bettor):
         """Rules learnt from this chunk and those before, all of which are now the past."""
 
     @property
+    def may_rest(self) -> bool:
+        """A search that comes a few chunks late loses little."""
+        return not self.wagers
+
+    @property
     def winning(self) -> bool:
         return any(wager.log2_gain > 8 for wager in self.wagers)
 

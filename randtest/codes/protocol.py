@@ -28,6 +28,11 @@ class Bettor(ABC):
     # A costly bettor is settled only now and then, and counts as 0 in between.
     costly: bool = False
 
+    @property
+    def may_rest(self) -> bool:
+        """Whether it has so little to do that, far into a stream, it may sit most chunks out."""
+        return False
+
     @abstractmethod
     def update(self, chunk: Chunk) -> None:
         """Bet on the chunk's new data."""

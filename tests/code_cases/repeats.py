@@ -74,7 +74,7 @@ class AllInGap(gap.Gap):
 
 
 def sample_gap(setup, ages, kind=gap.Gap):
-    return kind("samples", setup.law.bits, lambda chunk: chunk.samples.new, ages)
+    return kind(sample_field(setup), 1, everything(), ages)
 
 
 def gap_reference(rng):

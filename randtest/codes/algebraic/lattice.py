@@ -93,7 +93,7 @@ def _decimated(terms: int, equations: int, stride: int, low_bits: int = 0) -> Sh
 def _whole_words(kind: WordKind) -> Iterator[Search]:
     yield _search(Shape(range(6), 8), 8, "quick")
     yield _search(Shape(range(14), 14), 32)
-    yield _search(Shape(range(24), 24), 512)
+    yield _search(Shape(range(24), 24), RARELY)
     # Many equations find large coefficients, such as rotations make; many terms find small ones.
     yield _search(Shape(range(6), 32), 256, due=160)
     yield _search(Shape(range(48), 10, 34), RARELY, due=8192)

@@ -164,6 +164,10 @@ class RecurrenceLearner(Learner):
         self._solvers: dict[Lane, BerlekampMassey] = {}
         self._start = self._position = 0
 
+    @property
+    def may_rest(self) -> bool:
+        return super().may_rest and not self._solvers
+
     def search(self, chunk: Chunk) -> Iterator[Rule]:
         words = chunk.words(self._lanes[0].kind)
         if words.stop <= self._start or self.winning:

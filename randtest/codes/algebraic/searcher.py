@@ -16,9 +16,9 @@ from randtest.samples import Array
 MOST_TRIALS = 4096
 # By this many words every search has reached its longest lag, and only a late fault can be new.
 SETTLED_WORDS = 1 << 17
-SETTLED_GROWTH = 64
+SETTLED_GROWTH = 512
 # The growth between runs of the largest searches: in all but the longest tests they run once.
-RARELY = 1 << 22
+RARELY = 1 << 26
 
 
 @dataclass
@@ -29,6 +29,12 @@ class Search:
     due: float
     growth: float
     effort: Effort = "default"  # the least effort that runs it
+
+    def growth_at(self, words: int) -> float:
+        """Once settled, only the cheapest searches keep a close watch for a late fault."""
+        if words < SETTLED_WORDS:
+            return self.growth
+        return 2 if self.effort == "quick" else max(self.growth, SETTLED_GROWTH)
 
 
 class Searcher(Learner):
@@ -44,8 +50,7 @@ class Searcher(Learner):
             return
         for search in self._searches:
             if search.due <= words.stop:
-                least_growth = SETTLED_GROWTH if words.stop >= SETTLED_WORDS else 1
-                search.due = words.stop * max(search.growth, least_growth)
+                search.due = words.stop * search.growth_at(words.stop)
                 yield from search.run(self._kind, words)
         self._due = min(search.due for search in self._searches)
 

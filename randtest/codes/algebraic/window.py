@@ -42,9 +42,10 @@ def _eliminate(rows: Array, data_words: int, pivots: Array, pivot_masks: Array) 
         row[data_words + (j >> 6)] = np.uint64(1) << np.uint64(j & 63)
         for i in range(j):
             if row[pivots[i]] & pivot_masks[i]:
-                target, source = row[pivots[i] :], rows[i, pivots[i] :]
-                for k in range(data_words + (i >> 6) + 1 - pivots[i]):
-                    target[k] ^= source[k]
+                # Whole vectors of 8 words: the rest of a ragged row would cost more than they do.
+                start = np.uint64(pivots[i] & ~7)
+                for k in range(start, np.uint64(data_words + (i >> 6) + 8 & ~7)):
+                    row[k] ^= rows[i, k]
         pivot = 0
         while row[pivot] == 0:
             pivot += 1
@@ -58,7 +59,7 @@ def _eliminate(rows: Array, data_words: int, pivots: Array, pivot_masks: Array) 
 def first_dependency(vectors: Array) -> Array | None:
     """Indices of packed bit vectors whose xor is zero, the last of them as early as can be."""
     count, data_words = vectors.shape
-    rows = np.zeros((count, data_words + count // 64 + 1), np.uint64)
+    rows = np.zeros((count, data_words + count // 64 + 8 & ~7), np.uint64)
     rows[:, :data_words] = vectors
     last = _eliminate(rows, data_words, np.empty(count, np.int64), np.empty(count, np.uint64))
     if last < 0:

@@ -10,7 +10,7 @@ import numpy as np
 from randtest.chunks import Chunk, Setup, WordKind
 from randtest.codes.protocol import Bettor, Clue
 from randtest.codes.statistical.views import WORDS_32
-from randtest.codes.thinning import Thinning
+from randtest.codes.thinning import Thinned, Thinning
 from randtest.evidence.capital import Restarts
 from randtest.evidence.rates import LN_RATES, log2_rate_gains
 from randtest.jit import kernel
@@ -39,7 +39,7 @@ def _look_up(
     return repeats, exposure, held
 
 
-class Collisions(Bettor):
+class Collisions(Thinned):
     """When the table is half full it is emptied, and admits only a quarter as many words."""
 
     def __init__(self, kind: WordKind, thinning: Thinning, slot_bits: int = SLOT_BITS) -> None:
@@ -53,7 +53,7 @@ class Collisions(Bettor):
 
     def update(self, chunk: Chunk) -> None:
         words = chunk.words(self._kind).new
-        if not (count := self._thinning.take(words.size)):
+        if not (count := self._thinning.take(chunk, words.size)):
             return
         repeats, exposure, self._held = _look_up(
             words[:count], self._table, self._slot_bits, self._sieve_bits, self._held
@@ -88,6 +88,6 @@ def build(setup: Setup) -> list[Bettor]:
     own_words = sample.of_samples and 16 < sample.bits <= 32 and sample.slack == 1
     return [
         Collisions(
-            sample if own_words else WORDS_32, Thinning(setup, 16 * MIB, floor=1 / 64, falloff=2)
+            sample if own_words else WORDS_32, Thinning(setup, 8 * MIB, floor=1 / 64, falloff=2)
         )
     ]

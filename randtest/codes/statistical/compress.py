@@ -19,7 +19,7 @@ import zstandard
 
 from randtest.chunks import HISTORY_BYTES, Chunk, Setup
 from randtest.codes.protocol import Bettor, Clue
-from randtest.codes.thinning import Thinning, effort_factor
+from randtest.codes.thinning import Thinned, Thinning, effort_factor
 from randtest.evidence.capital import Purse, Restarts, log2_mean, log2_sum
 from randtest.samples import Array
 from randtest.units import KIB, MIB, format_size
@@ -123,7 +123,7 @@ class Openings(CompressorBet):
         return self._log2_capital
 
 
-class Pieces(CompressorBet):
+class Pieces(Thinned, CompressorBet):
     """Stakes half of its capital on each piece, since a random piece loses almost all the stake."""
 
     def __init__(self, compressor: Compressor, thinning: Thinning, shortest: int = 4 * KIB) -> None:
@@ -135,7 +135,7 @@ class Pieces(CompressorBet):
 
     def update(self, chunk: Chunk) -> None:
         data = chunk.bytes.new
-        length = self._thinning.take(data.size, self._winning)
+        length = self._thinning.take(chunk, data.size, self._winning)
         if length >= self._shortest:
             saved = self._compress(data[:length], chunk.bytes.start)
             self._restarts.step(log2_mean([saved, 0]))

@@ -6,16 +6,15 @@ age are bet against the time that words have spent at that age, gaps still open 
 Catches: shuffling tables, lagged generators and states that wander in a small region.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 
 from randtest.chunks import Chunk, Setup
 from randtest.codes.protocol import Bettor, Clue, Counter
-from randtest.codes.statistical.views import WORDS_16, Field, wide_kinds
+from randtest.codes.statistical.views import Field, wide_kinds
 from randtest.codes.statistical.windows import Windows
-from randtest.codes.thinning import Thinning
+from randtest.codes.thinning import Thinned, Thinning
 from randtest.evidence.capital import log2_mean
 from randtest.evidence.rates import log2_all_rates_off, log2_one_rate_off, oddest_bin
 from randtest.jit import kernel
@@ -34,14 +33,15 @@ def _count_gaps(words: Array, now: int, last_seen: Array, gaps: Array) -> None:
         now += 1
 
 
-class Gap(Counter):
+class Gap(Thinned, Counter):
     costly = True
 
-    def __init__(
-        self, name: str, bits: int, words: Callable[[Chunk], Array], ages: int = 1 << 17
-    ) -> None:
-        self.label = name
-        self._words = words
+    def __init__(self, field: Field, length: int, thinning: Thinning, ages: int = 1 << 17) -> None:
+        """A word is `length` of the field's symbols."""
+        self._windows = Windows(field, length, stride=length)
+        self._thinning = thinning
+        bits = self._windows.bits
+        self.label = f"{bits}-bit words" + f" made of the {field.name}" * (field != Field())
         self._last_seen = np.full(1 << bits, NEVER, np.int64)
         self._gaps = np.zeros(ages + 2, np.int64)  # the last cell: longer, or a first sighting
         self._now = 0
@@ -55,7 +55,9 @@ class Gap(Counter):
         ]
 
     def update(self, chunk: Chunk) -> None:
-        words = self._words(chunk)
+        if not (count := self._thinning.take(chunk, self._windows.view.available(chunk))):
+            return
+        words = self._windows.of(chunk, count)
         _count_gaps(words, self._now, self._last_seen, self._gaps)
         self._now += words.size
 
@@ -105,26 +107,10 @@ def _scores(events: Array, expected: Array) -> tuple[float, float]:
     return log2_all_rates_off(events, expected), log2_one_rate_off(events, expected)
 
 
-def _plain_words(thinning: Thinning, chunk: Chunk) -> Array:
-    words = chunk.words(WORDS_16).new
-    return words[: thinning.take(words.size)]
-
-
-def _packed_words(field: Field, thinning: Thinning, chunk: Chunk) -> Array:
-    if not (count := thinning.take(field.available(chunk))):
-        return np.empty(0, np.uint16)
-    length = 16 // field.bits
-    return Windows(field, length, stride=length).of(chunk, count).astype(np.uint16)
-
-
 def build(setup: Setup) -> list[Bettor]:
-    thinning = Thinning(setup, 16 * MIB, floor=1 / 128, piece=2 * MIB)
-    bettors: list[Bettor] = [Gap("16-bit words", 16, partial(_plain_words, thinning))]
+    bettors: list[Bettor] = [Gap(Field(), 2, Thinning(setup, 32 * MIB, 1 / 128, piece=4 * MIB))]
     for kind in wide_kinds(setup):
         for bits in (1, 4, 8) if setup.options.effort == "deep" else (4,):
-            field = Field(kind, "low", bits)
-            words = partial(
-                _packed_words, field, Thinning(setup, 4 * MIB, floor=1 / 512, falloff=2)
-            )
-            bettors.append(Gap(f"16-bit words made of the {field.name}", 16, words))
+            thinning = Thinning(setup, 4 * MIB, floor=1 / 512, falloff=2)
+            bettors.append(Gap(Field(kind, "low", bits), 16 // bits, thinning))
     return bettors

@@ -86,11 +86,15 @@ class Lag(Learner):
         self._counts = np.zeros((len(lags), 2), np.int64)
         self._luck = math.sqrt(2 * math.log(len(lags))) + 1
 
+    @property
+    def may_rest(self) -> bool:
+        return super().may_rest and self._thinning.is_thin
+
     def search(self, chunk: Chunk) -> Iterator[Rule]:
         available = chunk.words(self._stream.kind).new.size
         if self.winning or available * self._stream.kind.bits <= self._lags.start:
             return
-        if not (words := self._thinning.take(available)):
+        if not (words := self._thinning.take(chunk, available)):
             return
         self._stream.compare(chunk, self._lags, self._counts, words)
         equal, pairs = self._counts.T

@@ -94,5 +94,5 @@ class Late(Bettor):
 
 
 def build(setup: Setup) -> list[Bettor]:
-    counter = Markov(Field(), Thinning(setup, 4 * MIB, floor=1 / 64, piece=1))
+    counter = Markov(Field(), Thinning(setup, 4 * MIB, floor=1 / 128, piece=1))
     return [Late(counter, (16, 64, 256))]

@@ -16,7 +16,7 @@ from randtest.codes.protocol import Bettor, Clue, Counter
 from randtest.codes.statistical.chains import Chain, best_clue, log2_mixture, of_orders
 from randtest.codes.statistical.views import WORDS_16, Field, View, wide_kinds
 from randtest.codes.statistical.windows import count_windows, tally_into
-from randtest.codes.thinning import Thinning
+from randtest.codes.thinning import Thinned, Thinning
 from randtest.samples import Array
 from randtest.units import MIB
 
@@ -39,7 +39,7 @@ class ChainCounter(Counter):
         return best_clue(list(self.chains(tally)))
 
 
-class Markov(ChainCounter):
+class Markov(Thinned, ChainCounter):
     costly = True
 
     def __init__(self, view: View, thinning: Thinning, orders: Sequence[int] = ()) -> None:
@@ -51,7 +51,7 @@ class Markov(ChainCounter):
         self._window = 0
 
     def update(self, chunk: Chunk) -> None:
-        if count := self._thinning.take(self.view.available(chunk)):
+        if count := self._thinning.take(chunk, self.view.available(chunk)):
             symbols = self.view.symbols(chunk, count)
             self._window = count_windows(symbols, self.view.bits, self._window, self._windows)
 
@@ -87,7 +87,7 @@ def _nine_bit_windows(byte_pairs: Array) -> Array:
     return windows
 
 
-class WordValues(ChainCounter):
+class WordValues(Thinned, ChainCounter):
     """Whole words and their halves: half the work of overlapping pairs, so it sees further."""
 
     costly = True
@@ -100,7 +100,7 @@ class WordValues(ChainCounter):
 
     def update(self, chunk: Chunk) -> None:
         words = chunk.words(self._kind).new
-        tally_into(self._counts, words[: self._thinning.take(words.size)])
+        tally_into(self._counts, words[: self._thinning.take(chunk, words.size)])
 
     def tally(self) -> Array:
         return self._counts

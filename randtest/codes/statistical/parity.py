@@ -101,6 +101,10 @@ class Parity(Learner):
         self._counts: Array | None = None
         self._counted = 0
 
+    @property
+    def may_rest(self) -> bool:
+        return super().may_rest and not self._searches
+
     def search(self, chunk: Chunk) -> Iterator[Rule]:
         if not self._searches or self.winning:
             return
@@ -131,7 +135,7 @@ def build(setup: Setup) -> list[Bettor]:
     halvings = range(10, -1, -1) if deep else (6, 4, 2, 0)
     sizes = [MOST_WINDOWS >> count for count in halvings]
     bettors: list[Bettor] = [Parity(Windows(Field(), 3), sizes)]
-    for phase in range(4 if deep else 2):
+    for phase in range(4 if deep else 1):
         bettors.append(Parity(Windows(Field(), 3, 4, phase), sizes[1:]))
     if deep:
         for kind in wide_kinds(setup):

@@ -12,14 +12,14 @@ import numpy as np
 from randtest.chunks import Chunk, Setup, WordKind
 from randtest.codes.protocol import Bettor, Clue, Counter
 from randtest.codes.statistical.folding import fold
-from randtest.codes.thinning import Thinning
+from randtest.codes.thinning import Thinned, Thinning
 from randtest.evidence.capital import log2_mean
 from randtest.evidence.dirichlet import Table
 from randtest.samples import Array
 from randtest.units import MIB
 
 
-class Positions(Counter):
+class Positions(Thinned, Counter):
     costly = True
 
     def __init__(self, kinds: list[WordKind], thinning: Thinning) -> None:
@@ -31,7 +31,7 @@ class Positions(Counter):
 
     def update(self, chunk: Chunk) -> None:
         words = chunk.words(self._kinds[-1]).new
-        if count := self._thinning.take(words.size):
+        if count := self._thinning.take(chunk, words.size):
             ones = fold(words[:count].view(np.uint8), words.itemsize).T.ravel()[: len(self._counts)]
             self._counts += np.stack([count - ones, ones], axis=1)
 

@@ -54,22 +54,26 @@ def _find_anchors(marks: Array, places: int, span: int, anchors: Array) -> int:
 
 @kernel
 def _guess(
-    keys: Array, sequels: Array, offsets: Array, tables: Array, ends: Array, sources: Array
+    spans: Array, anchors: Array, span: int, first: int, tables: Array, ends: Array, sources: Array
 ) -> None:
-    """For each key, the offset at which it had the same sequel, or -1.
+    """For each anchor, the offset at which its key had the same sequel, or -1.
 
     Table t is tables[ends[t]:ends[t + 1]], a power of two of slots: a sequel, and its offset + 1.
     """
+    keys = sources.view(np.uint64)  # each is used before its source replaces it
+    for index in range(keys.size):
+        key = np.uint64(spans[anchors[index]]) * _GOLDEN
+        keys[index] = (key ^ key >> np.uint64(32)) * _GOLDEN
     for index in range(keys.size):
         coming = keys[min(index + AHEAD, keys.size - 1)]
         prefetch(tables, 2 * (np.int64(coming >> np.uint64(16)) & ends[1] - 1))
-        key, source = keys[index], np.uint64(0)
+        key, sequel, source = keys[index], np.uint64(spans[anchors[index] + span]), np.uint64(0)
         for table in range(ends.size - 1):
             last_slot = ends[table + 1] - ends[table] - 1
             slot = ends[table] + (np.int64(key >> np.uint64(16)) & last_slot)
-            if tables[slot, 0] == sequels[index]:
+            if tables[slot, 0] == sequel:
                 source = max(source, tables[slot, 1])
-            tables[slot, 0], tables[slot, 1] = sequels[index], offsets[index] + 1
+            tables[slot, 0], tables[slot, 1] = sequel, first + anchors[index] + 1
             if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
                 break
         sources[index] = np.int64(source) - 1
@@ -108,17 +112,14 @@ class Replay(Bettor):
             return
         anchors = self._anchors(data.values[start:], places)
         spans = np.ndarray(places + span, f"u{span}", data.values, start, strides=(1,))
-        keys = spans[anchors] * _GOLDEN
-        keys = (keys ^ keys >> 32) * _GOLDEN
-        sequels = spans[anchors + span].astype(np.uint64, copy=False)
-        offsets, sources = data.first + start + anchors, np.empty_like(anchors)
-        _guess(keys, sequels, offsets, self._tables, self._ends, sources)
+        sources = np.empty_like(anchors)
+        _guess(spans, anchors, span, data.first + start, self._tables, self._ends, sources)
         echoed = np.flatnonzero(sources >= 0)
         self._restarts.step(log2_hit_gains(echoed.size, anchors.size, self._chance))
         self.hits += echoed.size
         self.trials += anchors.size
         if echoed.size:
-            self._note(data, offsets[echoed], sources[echoed])
+            self._note(data, data.first + start + anchors[echoed], sources[echoed])
 
     def log2_capital(self) -> float:
         return self._restarts.log2_capital

@@ -14,7 +14,7 @@ from randtest.chunks import Chunk, Setup
 from randtest.codes.protocol import Bettor, Clue
 from randtest.codes.statistical.views import Field
 from randtest.codes.statistical.windows import Windows
-from randtest.codes.thinning import Thinning
+from randtest.codes.thinning import Thinned, Thinning
 from randtest.evidence.capital import log2_mean
 from randtest.jit import kernel, prefetch
 from randtest.samples import Array
@@ -40,7 +40,7 @@ def _look_up(windows: Array, bits: int, cells: Array, rows: Array, met: Array) -
             cells[cell], rows[row] = count + 1, total + 1
 
 
-class Triples(Bettor):
+class Triples(Thinned):
     """The capital is a product of (s + count) / (s + mean count), so histograms of both suffice."""
 
     costly = True
@@ -54,7 +54,7 @@ class Triples(Bettor):
         self._met = np.zeros((2, FULL * self._symbols + 1), np.int64)
 
     def update(self, chunk: Chunk) -> None:
-        if count := self._thinning.take(self._windows.view.available(chunk)):
+        if count := self._thinning.take(chunk, self._windows.view.available(chunk)):
             windows = self._windows.of(chunk, count)
             _look_up(windows, self._windows.view.bits, self._cells, self._rows, self._met)
 

@@ -18,7 +18,7 @@ from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.chains import Chain
 from randtest.codes.statistical.markov import ChainCounter, Markov
 from randtest.codes.statistical.views import EIGHT_BYTES, View, wide_kinds
-from randtest.codes.thinning import Thinning
+from randtest.codes.thinning import Thinned, Thinning
 from randtest.jit import kernel, popcount
 from randtest.samples import Array
 from randtest.units import MIB
@@ -102,7 +102,7 @@ def _count_differences(words: Array, earlier: Array, counts: Array) -> None:
         counts[np.uint64(popcount(np.uint64(words[index] ^ earlier[index])))] += 1
 
 
-class Differences(ChainCounter):
+class Differences(Thinned, ChainCounter):
     """The weight of a word xor an earlier one. Distances share words, so they are only averaged."""
 
     costly = True
@@ -116,7 +116,7 @@ class Differences(ChainCounter):
 
     def update(self, chunk: Chunk) -> None:
         words = chunk.words(self._kind)
-        stop = words.fresh + self._thinning.take(words.new.size)
+        stop = words.fresh + self._thinning.take(chunk, words.new.size)
         for distance, counts in zip(self._distances, self._counts, strict=True):
             if (start := max(words.fresh, distance)) < stop:
                 earlier = words.values[start - distance : stop - distance]
@@ -138,12 +138,12 @@ class Differences(ChainCounter):
 def build(setup: Setup) -> list[Bettor]:
     views = [WeightClass(kind) for kind in (BYTES, *wide_kinds(setup))]
     bettors: list[Bettor] = [
-        Markov(view, Thinning(setup, 128 * MIB // view.kind.bits, floor=1 / 256), ORDERS)
+        Markov(view, Thinning(setup, 128 * MIB // view.kind.bits, 1 / 512, falloff=2), ORDERS)
         for view in views
     ]
     for words in BLOCK_WORDS:
-        thinning = Thinning(setup, 32 * MIB // (8 * words), floor=1 / 64)
+        thinning = Thinning(setup, 32 * MIB // (8 * words), floor=1 / 128, falloff=2)
         bettors.append(Markov(WeightClass(EIGHT_BYTES, words), thinning, ORDERS))
     for kind in wide_kinds(setup):
-        bettors.append(Differences(kind, Thinning(setup, 2 * MIB, floor=1 / 512), DISTANCES))
+        bettors.append(Differences(kind, Thinning(setup, 2 * MIB, floor=1 / 1024), DISTANCES))
     return bettors

@@ -60,6 +60,8 @@ class Windows:
 
     def _read(self, symbols: Array) -> Array:
         symbols = symbols[self.phase :]
+        if (self.view.bits, self.length, self.stride) == (8, 2, 2):
+            return symbols[: symbols.size & ~1].view(">u2").astype(np.uint32)
         windows = np.empty(max(0, (symbols.size - self.length) // self.stride + 1), np.uint32)
         _slide(symbols, self.view.bits, self.length, self.stride, windows)
         return windows
