@@ -30,7 +30,7 @@ PICTURES = {
     "few bars": {"kind": "bars", "values": [5, 1], "expected": 3, "labels": ["$", "$$"]},
     "many bars": {"kind": "bars", "values": list(range(256)), "expected": 100},
     "grid": {"kind": "grid", "values": [[0, 1], [-2, 0.5]]},
-    "scatter": {"kind": "scatter", "points": [[0, 0], [1, 2]]},
+    "scatter": {"kind": "scatter", "points": [[0, 0], [1, 0.5]]},
 }
 
 

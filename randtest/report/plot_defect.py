@@ -16,7 +16,6 @@ from randtest.result import Finding
 
 Picture = Mapping[str, Any]
 _MOST_SEPARATE_BARS = 64
-_MOST_VECTOR_POINTS = 5000
 _TICK_CHARACTERS = 48  # what fits along the axis
 
 
@@ -70,11 +69,12 @@ def _scatter(axes: Axes, picture: Picture) -> None:
     axes.scatter(
         points[:, 0],
         points[:, 1],
-        s=np.clip(4000 / max(len(points), 1), 1, 16),
+        s=16,
         color=BLUE,
         linewidths=0,
-        rasterized=len(points) > _MOST_VECTOR_POINTS,
+        clip_on=False,
     )
+    axes.set(xlim=(0, 1), ylim=(0, 1))
 
 
 _DRAW: dict[str, Callable[[Axes, Picture], None]] = {

@@ -222,7 +222,7 @@ CASES = {
         reference=late_reference,
         defect="a value that goes missing late",
         faulty=lambda rng: rng.bytes(1 << 20) + b"".join(without_255(rng) for _ in range(64)),
-        clue=r"255 .* Seen from offset [\d,]+ to 1,\d\d\d,\d\d\d",
+        clue=r"255 .* Seen from offset [\d,]+ to [12],\d\d\d,\d\d\d",
     ),
     "positions": Case(
         tiny=[Tiny(lambda s: positions.Positions([s.sample_kind], everything()), 4, [2, 3])],

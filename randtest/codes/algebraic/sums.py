@@ -21,6 +21,7 @@ MOST_CHECKS = 512
 # What an arc must have saved on the past, in bits, to be worth a stake.
 CONVINCING_BITS = 13
 MOST_TERMS_SHOWN = 6
+PICTURE_POINTS = 128
 _WRAP = 1 << 64
 
 
@@ -92,6 +93,7 @@ class SumInArc(Rule):
 
     def __post_init__(self) -> None:
         self.chance = self.total.chance(self.arc.width)
+        self._points: list[list[float]] = []
 
     def holds(self, values: Array, times: Array) -> Array:
         sums, (low, width) = self.total.at(values, times), self.arc
@@ -100,6 +102,10 @@ class SumInArc(Rule):
     def test(self, chunk: Chunk) -> tuple[int, int]:
         words = chunk.words(self.total.kind)
         times = trial_times(words, self.total.lags[-1], self.period, self.phase)
+        if (shown := times[: PICTURE_POINTS - len(self._points)]).size:
+            newest = words.values[shown] / float(self.total.kind.size)
+            sums = self.total.at(words.values, shown) / float(self.total.modulus)
+            self._points += np.stack([newest, sums], axis=1).round(3).tolist()
         return int(np.count_nonzero(self.holds(words.values, times))), times.size
 
     def clue(self, hits: int, trials: int) -> Clue:
@@ -121,6 +127,12 @@ class SumInArc(Rule):
             width=width,
             period=self.period,
             phase=self.phase,
+            picture={
+                "kind": "scatter",
+                "points": list(self._points),
+                "x": "x[t], as a share of its range",
+                "y": "the sum, as a share of its range",
+            },
         )
 
 
