@@ -135,8 +135,9 @@ def build(setup: Setup) -> list[Bettor]:
     halvings = range(10, -1, -1) if deep else (6, 4, 2, 0)
     sizes = [MOST_WINDOWS >> count for count in halvings]
     bettors: list[Bettor] = [Parity(Windows(Field(), 3), sizes)]
-    for phase in range(4 if deep else 1):
-        bettors.append(Parity(Windows(Field(), 3, 4, phase), sizes[1:]))
+    bettors.append(Parity(Windows(Field(), 3, 4, 0), sizes[1:]))
+    for phase in (1, 2, 3) if deep else (1,):
+        bettors.append(Parity(Windows(Field(), 3, 4, phase), sizes[2:]))
     if deep:
         for kind in wide_kinds(setup):
             for field in (Field(kind, "low", 8), Field(kind, "low", 4), Field(kind, "top", 4)):
