@@ -12,8 +12,8 @@ from randtest.errors import InputError
 from randtest.pipes import enlarge_pipe
 from randtest.units import MIB
 
-RING_BYTES = 8 * MIB
-BLOCK_BYTES = 2 * MIB
+RING_BYTES = 32 * MIB
+BLOCK_BYTES = 4 * MIB
 # After a short read the pipe is left to fill for as long as the fastest producer would need.
 FILL_SECONDS_PER_BYTE = 0.25e-9
 
@@ -56,6 +56,11 @@ class ReadAhead:
         # A driver may block in spite of poll, and must not keep the verdict waiting.
         self._thread.join(0.5)
 
+    @property
+    def _horizon(self) -> int:
+        """A long lead evens out the codes' bursts of work, but an early verdict wastes it."""
+        return self._freed + min(RING_BYTES, BLOCK_BYTES + self._freed // 4)
+
     def _stretch(self, start: int, stop: int) -> memoryview:
         offset = start % RING_BYTES
         return self._ring[offset : offset + min(stop - start, BLOCK_BYTES)]
@@ -80,10 +85,8 @@ class ReadAhead:
         ready.register(self._alarm, select.POLLIN)
         while self._filled < self._limit:
             with self._changed:
-                self._changed.wait_for(
-                    lambda: self._closing or self._filled < self._freed + RING_BYTES
-                )
-                room = self._stretch(self._filled, min(self._freed + RING_BYTES, self._limit))
+                self._changed.wait_for(lambda: self._closing or self._filled < self._horizon)
+                room = self._stretch(self._filled, min(self._horizon, self._limit))
             ready.poll()
             if self._closing:
                 return
