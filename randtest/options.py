@@ -74,7 +74,8 @@ class Options:
         _require_count("--chunk", self.chunk, MAX_CHUNK)
         _require_count("--jobs", self.jobs, MAX_JOBS)
         _require_count("--bits", self.bits, self.word or 64)
-        _require_choice("--word", self.word or 8, WORDS)
+        if self.word is not None:
+            _require_choice("--word", self.word, WORDS)
         _require_choice("--endian", self.endian, get_args(Endian))
         _require_choice("--effort", self.effort, EFFORTS)
         _require_choice("--format", self.format, tuple(FORMATS))
