@@ -6,10 +6,12 @@ import pytest
 from validity import Case, Tiny, play
 
 from code_cases.shrunk import RAW, everything, random_bytes, random_words, sample_field
-from randtest.chunks import BYTES
+from randtest.chunks import BYTES, WordKind
 from randtest.codes.statistical import bits, late, markov, positions, residues, weights
-from randtest.codes.statistical.views import WORDS_16, WORDS_32, WORDS_64, Field
+from randtest.codes.statistical.views import WORDS_16, WORDS_32, Field
 from randtest.generators import open_generator
+
+WORDS_64 = WordKind(64, 1 << 64)
 
 
 def window_counts(symbols, cells, order):

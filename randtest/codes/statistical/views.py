@@ -9,7 +9,7 @@ import numpy as np
 from randtest.chunks import BYTES, Chunk, Setup, WordKind
 from randtest.samples import Array
 
-WORDS_16, WORDS_32, WORDS_64 = (WordKind(bits, 1 << bits) for bits in (16, 32, 64))
+WORDS_16, WORDS_32 = WordKind(16, 1 << 16), WordKind(32, 1 << 32)
 EIGHT_BYTES = WordKind(64, 1 << 64, is_number=False)
 
 
