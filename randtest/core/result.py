@@ -150,6 +150,7 @@ class Result:
     duplicates: tuple[tuple[int, ...], ...] | None = None  # of tokens: lines that hold the same one
     regions: Sequence[Region] | None = None  # of a scan
     fingerprint: str | None = None
+    marks: str | None = None  # digests of stretches of the data, by which overlaps are noticed
     state_id: str | None = None
     # Set when the evidence covers more than this one stream: its `streams` and their `bytes`.
     pooled: Mapping[str, Any] | None = None

@@ -19,6 +19,7 @@ class Judge:
     def __init__(self, show: Show | None = None) -> None:
         self.show: Show = show or (lambda record: None)
         self.engine: Engine | None = None
+        self.withheld: str | None = None
 
     @property
     def rejected(self) -> bool:
@@ -51,6 +52,10 @@ class Judge:
         """The input has ended, with one more record or with none."""
         if record:
             self.add(record)
+
+    def withhold(self, reason: str) -> None:
+        """A second look has explained the rejection, so whatever holds this data has no verdict."""
+        self.withheld = reason
 
     def save(self, only_if_due: bool) -> None:
         """Called between chunks, when the engine's counts are whole."""
