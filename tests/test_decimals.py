@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from randtest.formats.decimals import Floats, Integers
-from randtest.formats.parser import UnreadableError
+from randtest.formats.values.decimals import Floats, Integers
+from randtest.formats.values.parser import UnreadableError
 
 
 def read(parser, fields):

@@ -35,6 +35,26 @@ def heading(title: str) -> Callable[[Any], Any]:
     return click.option("--heading", cls=Heading, help=title)
 
 
+def layout_options(command: Any) -> Any:
+    """Those that say where the data stands in a text."""
+    options = (
+        click.option(
+            "--match",
+            metavar="REGEX",
+            help="Read only the lines that match. The first group, or else the match, is the data.",
+        ),
+        click.option(
+            "--column", metavar="C", help="Read this column: a name, a key, a number, 2-7 or 2-."
+        ),
+        click.option(
+            "--header/--no-header", default=None, help="Whether the first row is a header."
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def refuse_repeats(command: click.Command, ctx: click.Context, arguments: list[str]) -> None:
     """click keeps the last value, so the first would be dropped without a word."""
     twins = {it.name: copy.copy(it) for it in command.get_params(ctx)}

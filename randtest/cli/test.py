@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from randtest.cli.options import Grouped, heading
+from randtest.cli.options import Grouped, heading, layout_options
 from randtest.core.settings import EFFORTS, FORMATS, MOST_STREAMS, WORDS, Settings
 
 EPILOG = """
@@ -73,8 +73,7 @@ Examples:
 @click.option("--range", metavar="LO..HI", help="A sample is an integer from LO to HI.")
 @click.option("--alphabet", metavar="CHARS", help="A sample is one of these characters.")
 @click.option("--trim", is_flag=True, help="With --alphabet: skip a start or end that all share.")
-@click.option("--column", metavar="C", help="Read this CSV column, by name or number.")
-@click.option("--header/--no-header", default=None, help="Whether the first row is a header.")
+@layout_options
 @click.option("--unpack", is_flag=True, help="A sample is each bit of the input, high bit first.")
 @click.option("--record", type=int, metavar="N", help="Samples come in records, or rows, of N.")
 @click.option("--word", type=click.Choice(WORDS), help="The generator's word, in bits.")

@@ -1,6 +1,6 @@
 """The two forms in which input travels: bytes still to be decoded, and numbers."""
 
-from collections.abc import Collection, Mapping, Reversible, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Reversible, Sequence, Set
 from decimal import Decimal
 from enum import Enum
 from numbers import Integral, Real
@@ -13,12 +13,15 @@ from randtest.core.errors import InputError
 from randtest.core.samples import Array
 
 Block = memoryview | Array
-Spelt = str | UUID | Decimal | Enum  # are read as their text
-ROW = "row"  # the one field of an array whose elements are rows of numbers
+Spelt = str | UUID | Enum  # are read as their text
+ROW = "row"  # the one field of an array whose elements are rows
 
 
-def as_block(data: object) -> Block:
-    """Bytes and text become a view of bytes; numbers, a flat array."""
+def as_block(data: object, labels: bool = False) -> Block:
+    """Bytes and text become a view of bytes; numbers, a flat array.
+
+    Where `labels` are drawn, each string is one, unless it ends as a line of text does.
+    """
     if isinstance(data, str):
         return memoryview(data.encode())
     if isinstance(data, bytes | bytearray):
@@ -36,8 +39,12 @@ def as_block(data: object) -> Block:
             return memoryview(b"".join(data))
         if all(isinstance(item, Integral) for item in data):
             return _integers(data)
+        if all(isinstance(item, Decimal) for item in data):
+            return _integers(whole) if (whole := _whole(data)) else np.array(data, np.float64)
+        if labels and any(isinstance(item, Spelt) for item in data) and not _are_lines(data):
+            return np.array(list(map(str, data)), object)
         if all(isinstance(item, Spelt) for item in data):
-            return as_block("".join(str(item).removesuffix("\n") + "\n" for item in data))
+            return as_text(data)
     try:
         values = np.asarray(data).reshape(-1)
     except ValueError:
@@ -49,14 +56,25 @@ def as_block(data: object) -> Block:
     return values
 
 
+def as_text(lines: Iterable[object]) -> memoryview:
+    return memoryview("".join(str(line).removesuffix("\n") + "\n" for line in lines).encode())
+
+
+def in_rows(table: Array) -> Array:
+    """A flat array with one element for each row of the table."""
+    rows = np.empty(len(table), [(ROW, table.dtype, table.shape[1:])])
+    rows[ROW] = table
+    return rows
+
+
 def as_rows(data: Any, ordered: bool = False) -> Block:
-    """One row, or a table of them. Rows of numbers stay whole; others become lines of text."""
+    """One row, or a table of them, of numbers or of labels."""
     if isinstance(data, str | bytes | bytearray | memoryview):
         return as_block(data)
     if hasattr(data, "__array__"):
         data = np.asarray(data)
-        if data.dtype.names == (ROW,):
-            return as_block(data)
+        if data.dtype.names == (ROW,) or (data.ndim == 1 and _are_strings(data)):
+            return as_block(data, labels=True)
     else:
         if ordered:
             refuse_unordered(data)
@@ -73,8 +91,8 @@ def as_rows(data: Any, ordered: bool = False) -> Block:
     if all(isinstance(item, Real) for item in rows[0][:8]):
         table = np.ascontiguousarray(rows)
         if table.dtype.kind in "uif" and table.size:
-            return table.view([(ROW, table.dtype, table.shape[1:])]).reshape(-1)
-    return as_block(["\t".join(" ".join(str(item).split()) for item in row) for row in rows])
+            return in_rows(table)
+    return in_rows(np.array([list(map(str, row)) for row in rows], object))
 
 
 def refuse_unordered(items: object) -> None:
@@ -94,6 +112,20 @@ def is_row(item: object) -> bool:
     return (
         isinstance(item, Collection) and not isinstance(item, str) and not hasattr(item, "_fields")
     )
+
+
+def _are_strings(items: Array) -> bool:
+    """Each is a whole row, where an array of single labels has another type."""
+    return items.dtype == object and items.size > 0 and isinstance(items[0], str)
+
+
+def _are_lines(items: Sequence[object]) -> bool:
+    return all(str(item).endswith("\n") for item in items[:-1] or items)
+
+
+def _whole(numbers: Sequence[Decimal]) -> list[Any]:
+    """As integers, if all are written so: a float would lose the last digits of a wide one."""
+    return [*map(int, numbers)] if all(it.as_tuple().exponent == 0 for it in numbers) else []
 
 
 def _is_flat(view: memoryview) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +73,18 @@ class SampleLaw:
         return repr(self.alphabet[value]) if self.alphabet else str(self.low + value)
 
 
+class Place(NamedTuple):
+    """Where a value stands, as a user would look for it."""
+
+    unit: str
+    number: int
+    line: Callable[[], str] = str  # in text: the line itself, if it is short
+    may_be_cut: bool = False  # the input ends within the value
+
+    def __str__(self) -> str:
+        return f"{self.unit} {self.number:,}"
+
+
 @dataclass(frozen=True)
 class Batch:
     """Consecutive samples. `values` has the law's dtype and is valid until the next batch."""
@@ -80,8 +93,7 @@ class Batch:
     law: SampleLaw
     # Input bytes, from the start of the input, up to the end of this batch's first k >= 1 samples.
     input_bytes: Callable[[int], int]
-    # Where values[index] stands, as a user would look for it.
-    place: Callable[[int], str] = "index {:,}".format
+    place: Callable[[int], Place] = partial(Place, "index")  # of values[index]  # noqa: RUF009
     # Why the null rules out the sample that follows these. `input_bytes` then covers that one too.
     refutation: str | None = None
 

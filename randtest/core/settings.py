@@ -41,6 +41,7 @@ class InputSettings:
     range: tuple[int, int] | None = None
     alphabet: str | None = None
     trim: bool = False  # a start or an end that all tokens share is decoration
+    match: str | None = None
     column: str | None = None
     header: bool | None = None  # whether the first row is one, if the user has said
     word: int | None = None
@@ -65,6 +66,11 @@ class InputSettings:
             sum(option is not None for option in (self.bits, self.range, self.alphabet)) <= 1,
             "--bits, --range and --alphabet each say what a sample is: give only one",
         )
+        if self.match is not None:
+            try:
+                re.compile(self.match)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise InputError(f"--match is no regular expression: {error}") from None
         _require(not self.trim or bool(self.alphabet), "--trim needs --alphabet")
         if self.range is not None:
             _require(
@@ -161,6 +167,9 @@ class Settings:
                 values[name] = tuple(values[name])
         if "items" in values:
             values["items"] = tuple(" ".join(str(item).split()) for item in values["items"])
+        if isinstance(pattern := values.get("match"), re.Pattern):
+            _require(pattern.flags == re.compile(pattern.pattern).flags, "write flags as in (?i)")
+            values["match"] = pattern.pattern
         if "column" in values:
             values["column"] = str(values["column"])
         if "state" in values:

@@ -1,26 +1,31 @@
-"""Decodes input, block by block, into samples."""
+"""Decodes input, block by block, into samples.
 
-from collections.abc import Iterable, Iterator
+Text takes one way, whatever the claim: a layout, then fields with their lines, then values, and
+then the null's own screen. Arrays and Python's items are values already.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from randtest.core.blocks import as_block
+from randtest.core.blocks import as_block, as_rows, as_text
 from randtest.core.errors import InputError
-from randtest.core.samples import Array, Batch, SampleLaw
+from randtest.core.samples import Array, Batch, Place, SampleLaw
 from randtest.core.units import KIB
 from randtest.formats import encoding
-from randtest.formats.binary import NPY_MAGIC, Npy, byte_stages
-from randtest.formats.lines import Lines
+from randtest.formats.binary import NPY_MAGIC, Npy, binary_stages, byte_stages
+from randtest.formats.fields.ledger import Ledger
+from randtest.formats.line_records import LineRecords
 from randtest.formats.numbers import Numbers
 from randtest.formats.quota import Quota
 from randtest.formats.request import Request
-from randtest.formats.stage import Stage
+from randtest.formats.stage import BadValueError, Stage
 
 if TYPE_CHECKING:
-    from randtest.formats.layout import Layout
-    from randtest.formats.window import Window
+    from randtest.formats.layout import Reading
 
 HEAD_BYTES = 4 * KIB
 # Text is looked at in windows that double, so that no decision depends on the size of a read.
@@ -28,17 +33,21 @@ FIRST_WINDOW_BYTES = 512
 LAST_WINDOW_BYTES = 256 * KIB
 NUMBER_FORMATS = ("auto", "int", "float")
 BYTE_FORMATS = ("bits", "hex", "base64", "uuid")
+# Makes a null's last stage, from the request and from whether a line may be a stray one.
+MakeScreen = Callable[[Request, bool], Stage]
 
 
 class Decoder:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, screen: MakeScreen | None = None) -> None:
         self.format = "raw" if request.format == "auto" else request.format  # as understood so far
         self.notes: list[str] = []  # for the report
+        self.ledger = Ledger()
         self.head = b""  # the input's first bytes, for the diagnosis
-        self.lines = Lines(self.notes)
-        self._request = request
+        self.lines = LineRecords(self.notes)
+        self.reading: Reading | None = None  # of text
+        self._request, self._screen = request, screen
         self._stages: list[Stage] | None = None
-        self._takes_numbers = False
+        self._takes_values = self._refuted = False
         self._opening = bytearray()  # input held until the format is known
         self._window_bytes = FIRST_WINDOW_BYTES
         self._bytes = self._items = 0
@@ -46,59 +55,85 @@ class Decoder:
 
     def feed(self, data: object) -> Iterator[Batch]:
         """Yields all samples before a fault in the input, then raises InputError."""
-        block = as_block(data)
-        if not len(block):
+        if not len(block := self._block_of(data)):
             return
-        if not isinstance(block, memoryview):
-            if self._stages is None and not self._opening:
-                self._begin_with_numbers(block)
-            if self._takes_numbers:
+        if not isinstance(block, memoryview) and self._stages is None and not self._opening:
+            self._begin_with_values(block)
+        with self._advising():
+            if self._takes_values and not isinstance(block, memoryview):
                 yield from self._run([self._batch(block)])
                 return
-        values = self._bytes_of(block)
-        self.head += values[: HEAD_BYTES - len(self.head)].tobytes()
-        if self._stages is None:
-            held = LAST_WINDOW_BYTES - len(self._opening)
-            self._opening += values[:held].data
-            values = values[held:]
-            yield from self._try_opening(ended=False, cut=False)
-        yield from self._run([self._batch(values)])
+            octets = self._bytes_of(block)
+            self.head += octets[: HEAD_BYTES - len(self.head)].tobytes()
+            if self._stages is None:
+                held = LAST_WINDOW_BYTES - len(self._opening)
+                self._opening += octets[:held].data
+                octets = octets[held:]
+                yield from self._try_opening(ended=False, cut=False)
+            yield from self._run([self._batch(octets)])
 
     def finish(self, cut: bool) -> Iterator[Batch]:
         """The input has ended; or was `cut` by a limit, perhaps in the middle of a value."""
-        if self._opening:
-            yield from self._try_opening(ended=True, cut=cut)
-        for index, stage in enumerate(self._stages or ()):
-            yield from self._run(stage.finish(cut), index + 1)
+        with self._advising():
+            if self._opening:
+                yield from self._try_opening(ended=True, cut=cut)
+            for index, stage in enumerate(self._stages or ()):
+                yield from self._run(stage.finish(cut), index + 1)
+
+    @contextmanager
+    def _advising(self) -> Iterator[None]:
+        try:
+            yield
+        except BadValueError as fault:
+            if not self.reading:
+                raise
+            raise InputError(f"{fault}. {self.reading.remedy(fault)}") from None
 
     def _run(self, batches: Iterable[Batch], first_stage: int = 0) -> Iterator[Batch]:
+        """Nothing is decoded past a sample that refutes the claim."""
         stages = (self._stages or [])[first_stage:]
-        for batch in batches:
-            if batch.values.size:
-                yield from self._run(stages[0].feed(batch), first_stage + 1) if stages else [batch]
+        for batch in () if self._refuted else batches:
+            if stages and batch.values.size:
+                yield from self._run(stages[0].feed(batch), first_stage + 1)
+            elif batch.values.size or batch.refutation:
+                self._refuted = bool(batch.refutation)
+                yield batch
+            if self._refuted:
+                return
 
     def _batch(self, values: Array) -> Batch:
         start, first, width = self._bytes, self._items, values.itemsize
         self._bytes += values.nbytes
         self._items += values.size
-        unit = "index" if self._takes_numbers else "byte"
+        unit = "index" if self._takes_values else "byte"
         return Batch(
             values,
             SampleLaw(),
             lambda count: start + count * width,
-            lambda index: f"{unit} {first + index:,}",
+            lambda index: Place(unit, first + index),
         )
 
+    def _block_of(self, data: object) -> Array | memoryview:
+        """Strings that are no labels still have to be parsed, but none of them is a stray line."""
+        request = self._request
+        rows = request.expects == "rows"
+        block = as_rows(data, request.ordered) if rows else as_block(data, request.expects == "draws")
+        labels = request.items and not rows and not request.alphabet
+        if isinstance(block, memoryview) or block.dtype != object or labels:
+            return block
+        self._request = replace(request, header=bool(request.header))
+        return as_text(block)
+
     def _bytes_of(self, block: Array | memoryview) -> Array:
-        if isinstance(block, memoryview) and not self._takes_numbers:
+        if isinstance(block, memoryview) and not self._takes_values:
             return np.frombuffer(block, np.uint8)
         if isinstance(block, np.ndarray) and (
             block.dtype == np.uint8 or self._request.format == "raw"
         ):
             return np.ascontiguousarray(block).view(np.uint8)
-        raise InputError("bytes and numbers are mixed: give one or the other")
+        raise InputError("bytes or text are mixed with other values: give one or the other")
 
-    def _begin_with_numbers(self, values: Array) -> None:
+    def _begin_with_values(self, values: Array) -> None:
         request, kind = self._request, values.dtype.kind
         if request.format == "raw" and (request.bits or request.range) and not request.word:
             self._request = replace(request, word=8 * values.itemsize)
@@ -106,23 +141,33 @@ class Decoder:
             request.format not in NUMBER_FORMATS and values.itemsize == 1
         ):
             return
-        if request.format not in NUMBER_FORMATS or request.column or request.alphabet:
-            raise InputError("--format, --column and --alphabet describe text, not an array")
+        self._refuse_text_options("an array", request.format not in NUMBER_FORMATS)
+        if request.items and request.expects == "draws" and kind != "O":
+            raise InputError("the weights name labels, but the input holds numbers")
         described = request.range or request.bits or request.format == "int"
         if values.dtype == np.uint8 and not described:
-            self._stages = byte_stages(request, self.notes)
+            self._begin(byte_stages(request, self.notes))
             return
-        self._takes_numbers = True
-        self._stages = [Numbers(request, self.notes, words=request.format != "int")]
-        if kind == "f" and not request.range:
-            self.format = "float"
-        else:
-            self.format = "raw" if kind == "u" and not described else "int"
+        self._takes_values = True
+        self._begin([Numbers(request, self.notes, words=request.format != "int")])
+        formats = {"V": "rows", "O": "labels", "u": "int" if described else "raw"}
+        self.format = "float" if kind == "f" and not request.range else formats.get(kind, "int")
+
+    def _refuse_text_options(self, what: str, given: object = False) -> None:
+        request = self._request
+        alphabet = request.alphabet and request.expects == "samples"
+        if given or request.column or request.match is not None or alphabet:
+            raise InputError(f"--format, --match, --column and --alphabet are for text, not {what}")
+
+    def _begin(self, stages: list[Stage]) -> None:
+        request = self.reading.request if self.reading else self._request
+        guessed = bool(self.reading) and not request.stated
+        self._stages = [*stages, self._screen(request, guessed)] if self._screen else stages
 
     def _try_opening(self, ended: bool, cut: bool) -> Iterator[Batch]:
         opening = bytes(self._opening)
-        self._stages = self._choose_stages(opening, ended, cut)
-        if self._stages is not None:
+        if (stages := self._choose_stages(opening, ended, cut)) is not None:
+            self._begin(stages)
             self._opening.clear()
             yield from self._run([self._batch(np.frombuffer(opening, np.uint8))])
 
@@ -130,71 +175,59 @@ class Decoder:
         """None until the opening is long enough to tell."""
         request = self._request
         if request.format == "raw":
-            return self._binary_stages()
+            return binary_stages(request, self.notes)
         if len(opening) < len(NPY_MAGIC) and not ended:
             return None
-        if request.format == "npy" or (request.format == "auto" and opening.startswith(NPY_MAGIC)):
-            if request.column or request.alphabet:
-                raise InputError("--column and --alphabet describe text, not a .npy file")
+        arrays = request.format == "auto" and request.expects != "tokens"
+        if request.format == "npy" or (arrays and opening.startswith(NPY_MAGIC)):
+            self._refuse_text_options("a .npy file")
+            if request.items and request.expects == "draws":
+                raise InputError("the weights name labels, but the input holds numbers")
             self.format = "npy"
-            return [Npy(self.notes), Numbers(request, self.notes)]
-        undeclared = request.format == "auto" and not (request.column or request.alphabet)
-        if undeclared and encoding.is_binary(opening, ended, expect_text=bool(request.range)):
-            return self._binary_stages()
-        return self._text_stages(opening, ended, cut)
+            return [Npy(self.notes, request.expects == "rows"), Numbers(request, self.notes)]
+        declared = request.format != "auto" or request.column or request.alphabet or request.match
+        expected = bool(request.range) or request.expects != "samples"
+        if not declared and encoding.is_binary(opening, ended, expected):
+            return binary_stages(request, self.notes)
+        return self._read_text(opening, ended, cut)
 
-    def _binary_stages(self) -> list[Stage]:
-        return byte_stages(self._request, self.notes)
-
-    def _find_layout(self, window: "Window") -> "Layout | None":
-        from randtest.formats.layout import find_layout
-
-        return find_layout(window, self._request)
-
-    def _text_stages(self, opening: bytes, ended: bool, cut: bool) -> list[Stage] | None:
-        from randtest.formats.text import Text
-        from randtest.formats.window import NeedMoreError, Window
+    def _read_text(self, opening: bytes, ended: bool, cut: bool) -> list[Stage] | None:
+        from randtest.formats.guess import propose  # binary input needs none of this
+        from randtest.formats.guess.draft import NeedMoreError, Window
 
         found = encoding.encoding_of(opening)
         while (full := len(opening) >= self._window_bytes) or ended:
-            errors = "surrogateescape" if found.codec == "utf-8" else "replace"
             window = Window(
-                found.decode(opening[: self._window_bytes], errors),
+                found.as_utf8(opening[: self._window_bytes]),
                 whole=not full and not cut,
                 last=not full or self._window_bytes == LAST_WINDOW_BYTES,
             )
             try:
-                layout = self._find_layout(window)
+                self.reading = propose(window, self._request)
             except NeedMoreError:
                 self._window_bytes *= 2
                 continue
-            if layout is None:
-                return self._binary_stages()
-            doubtful = self._request.may_be_cut and self._request.header is None
-            if doubtful and not (
-                layout.parser.unbroken
-                or found.mark_bytes
-                or "\n" in window.text[: layout.header_bytes]
-            ):
-                raise InputError(
-                    "--offset may have cut the first line in two: "
-                    "give --header to leave that line out, or --no-header to test it"
-                )
-            self.format = layout.format
-            self.notes.append(layout.note)
-            text: list[Stage] = [Text(found, layout, self.notes)]
-            if layout.stride and (limit := self._request.pooled_limit):
-                width = len(" ".encode(found.codec))
-                start = found.mark_bytes + width * layout.header_bytes
-                chunk = self._request.chunk or 0
-                text.append(Quota(limit, start, width * layout.stride, chunk, self.notes))
-            if layout.format in BYTE_FORMATS:
-                single_bits = layout.format == "bits" and layout.request.bits == 1
-                return [*text, *byte_stages(layout.request, [] if single_bits else self.notes)]
-            by_line = layout.format in ("tokens", "characters") and not self._request.record
-            lines = [self.lines] * by_line
-            return [*text, *lines, Numbers(layout.request, self.notes, words=False)]
+            if self.reading is None:
+                return binary_stages(self._request, self.notes)
+            return self._text_stages(self.reading, found)
         return None
+
+    def _text_stages(self, reading: "Reading", found: encoding.Encoding) -> list[Stage]:
+        from randtest.formats.fields.text import Text
+
+        request, self.format = reading.request, reading.format
+        self.notes.append(reading.note)
+        stages: list[Stage] = [Text(found, reading, self.notes, self.ledger)]
+        if reading.stride and (limit := request.pooled_limit):
+            width = len(" ".encode(found.codec))
+            start = found.mark_bytes + width * reading.layout.start
+            stages.append(Quota(limit, start, width * reading.stride, request.chunk or 0, self.notes))
+        if reading.format in BYTE_FORMATS:
+            single_bits = reading.format == "bits" and request.bits == 1
+            return [*stages, *byte_stages(request, [] if single_bits else self.notes)]
+        if reading.format in ("tokens", "characters") and request.expects != "tokens":
+            stages += [] if request.record else [self.lines]
+        return [*stages, Numbers(request, self.notes, words=False)]
 
 
 def _check(request: Request) -> None:
@@ -204,5 +237,5 @@ def _check(request: Request) -> None:
         raise InputError("--alphabet cannot hold a line end: for bytes give --format raw --range")
     if request.format == "float" and request.range:
         raise InputError("--range is for integers: floats must lie in [0,1)")
-    if request.format == "raw" and request.column:
-        raise InputError("--column is for text, not for --format raw")
+    if request.format == "raw" and (request.column or request.match is not None):
+        raise InputError("--column and --match are for text, not for --format raw")

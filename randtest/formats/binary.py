@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
+from randtest.core.blocks import ROW
 from randtest.core.errors import InputError
 from randtest.core.samples import Batch
 from randtest.core.settings import WORDS
@@ -19,6 +20,13 @@ from randtest.formats.stage import Stage, untested
 NPY_MAGIC = npy.MAGIC_PREFIX
 NPY_LENGTH_END = 12  # the magic, the version and the header's length lie before this
 MOST_NPY_HEADER_BYTES = 10_000
+MOST_NPY_COLUMNS = 1 << 24
+BINARY = {
+    "draws": "the input is binary: save it as .npy or text, or give --format raw with --word "
+    "for floats of a continuous distribution, or unsigned integers of a discrete one",
+    "rows": "the input is binary: give rows as lines of text, or as a .npy table",
+    "tokens": "this is not text: give one token a line, in hex if they are binary",
+}
 FURTHER_ARRAYS = "The file holds several arrays, which were read in order."
 
 
@@ -73,16 +81,30 @@ def byte_stages(request: Request, notes: list[str]) -> list[Stage]:
     return [Words(dtype, notes, narrowed), Numbers(request, notes)]
 
 
-class Npy(Stage):
-    """Yields the elements of each array in a .npy file. Only numbers are read, never pickles."""
+def binary_stages(request: Request, notes: list[str]) -> list[Stage]:
+    """For input that is neither text nor a .npy file."""
+    if request.expects == "samples" or request.unpack:
+        return byte_stages(request, notes)
+    if request.format != "raw":
+        raise InputError(BINARY[request.expects])
+    word = request.word or (64 if request.continuous else 8)
+    if request.continuous and word == 8:
+        raise InputError("a float has 16, 32 or 64 bits: give one of these as --word")
+    order = ">" if request.endian == "big" else "<"
+    dtype = np.dtype(f"{order}{'f' if request.continuous else 'u'}{word // 8}")
+    notes.append(f"Read as {request.endian}-endian {dtype.name}.")
+    return [Words(dtype, notes)]
 
-    def __init__(self, notes: list[str]) -> None:
-        self._notes = notes
+
+class Npy(Stage):
+    """Yields the elements, or the `rows`, of each array in a .npy file. It never unpickles."""
+
+    def __init__(self, notes: list[str], rows: bool) -> None:
+        self._notes, self._rows = notes, rows
         self._header = b""
         self._words: Words | None = None
         self._dtype: np.dtype[Any] | None = None
         self._seen = self._array_end = 0
-        self.row: int | None = None  # the latest array's last axis, if it is stored row by row
 
     def feed(self, batch: Batch) -> Iterator[Batch]:
         while batch.values.size:
@@ -138,6 +160,9 @@ class Npy(Stage):
             )
         elif FURTHER_ARRAYS not in self._notes:
             self._notes.append(FURTHER_ARRAYS)
-        self.row = shape[-1] if shape and not by_columns else None
         self._array_end += len(self._header) + max(0, math.prod(shape)) * dtype.itemsize
-        self._header, self._dtype, self._words = b"", dtype, Words(dtype, self._notes)
+        self._header, self._dtype = b"", dtype
+        if self._rows and (by_columns or not shape or not 0 < shape[-1] <= MOST_NPY_COLUMNS):
+            raise InputError("the array is not stored row by row: save np.ascontiguousarray of it")
+        element = np.dtype([(ROW, dtype, shape[-1:])]) if self._rows else dtype
+        self._words = Words(element, self._notes)

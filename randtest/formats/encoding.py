@@ -19,9 +19,13 @@ class Encoding:
     codec: str = "utf-8"
     mark_bytes: int = 0
 
-    def decode(self, head: bytes, errors: str = "replace") -> str:
+    def as_utf8(self, head: bytes) -> bytes:
+        """Bytes of a legacy encoding stay as they are."""
+        return head[self.mark_bytes :] if self.codec == "utf-8" else self.decode(head).encode()
+
+    def decode(self, head: bytes) -> str:
         """All the whole characters at the start of the input."""
-        return codecs.getincrementaldecoder(self.codec)(errors).decode(head[self.mark_bytes :])
+        return codecs.getincrementaldecoder(self.codec)("replace").decode(head[self.mark_bytes :])
 
     def reads(self, head: bytes, ended: bool = False) -> bool:
         """Whether the input could be text. Once this is false, more bytes leave it so."""

@@ -10,7 +10,7 @@ from randtest.core.errors import InputError
 from randtest.core.samples import Array, Batch, SampleLaw
 from randtest.formats.precision import HALF_BITS, Precision, choose_precision, claimed_precision
 from randtest.formats.request import Request
-from randtest.formats.stage import Stage
+from randtest.formats.stage import BadValueError, Stage
 
 FLOATS_HELD = 256  # these choose the precision
 FEWEST_FLOATS = 30
@@ -45,7 +45,7 @@ class Numbers(Stage):
                 raise InputError("--unpack takes bytes apart, but the input holds other numbers")
             self._notes.append("Each bit is a sample, high bit first.")
             return _unpacked
-        if request.any_number:
+        if request.expects != "samples":
             return lambda batch: iter([batch])
         if request.alphabet:
             self._law = SampleLaw(len(request.alphabet), alphabet=request.alphabet)
@@ -180,7 +180,7 @@ class Numbers(Stage):
         yield from then(batch.before(index))
         value = batch.values[index]
         what = "NaN is not a number" if value != value else f"{value} {reason}"
-        raise InputError(f"{batch.place(index)}: {what}")
+        raise BadValueError(batch.place(index), what)
 
 
 def _doubles(values: Array) -> Array:

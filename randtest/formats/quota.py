@@ -4,34 +4,13 @@ Short values fit more often before a limit in bytes. So a word or chunk that is 
 fits is biased: too faintly for one stream to show, but pooling would add that up without end.
 """
 
-import math
-import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from randtest.core.samples import Batch
-from randtest.formats.request import Request
 from randtest.formats.stage import Stage
-from randtest.formats.window import Line, fields_in
 
 FEWEST_AHEAD = 64  # values; no first chunk has more
 NOTE = "So that their number does not depend on their lengths, the last values were not tested."
-
-
-def stride_of(format: str, body: list[Line], request: Request) -> float:
-    """The characters that the longest possible field takes, with its share of all the rest."""
-    rows = [fields_in(line.text) for line in body]
-    fields = [field for row in rows for field in row] or ["0"]
-    widest = max(map(len, fields))
-    if format == "float":
-        digits = max(len(re.sub(r"^[0.]*|[.]|[eE].*", "", field)) for field in fields)
-        widest = max(widest, len("0.0000") + (17 if digits > 14 else digits))
-    elif format == "int":
-        widest = max(widest, *(len(str(n)) for n in request.range or [2 ** (request.bits or 0)]))
-    spans = [b.start - a.start for a, b in pairwise(body)] or [len(body[0].text)]
-    shares = [(span, row) for span, row in zip(spans, rows, strict=False) if row] or [(1, ["0"])]
-    rest = min((span - sum(map(len, row))) / len(row) for span, row in shares)
-    return max(widest + math.ceil(rest - 0.2), *(span / len(row) for span, row in shares))
 
 
 class Quota(Stage):

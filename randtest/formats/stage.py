@@ -6,7 +6,16 @@ No stage's output, notes or error may depend on how its input was cut into batch
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from randtest.core.samples import Batch
+from randtest.core.errors import InputError
+from randtest.core.samples import Batch, Place
+
+
+class BadValueError(InputError):
+    """In text, its line may be a stray one. If not, an `impossible` value refutes the claim."""
+
+    def __init__(self, place: Place, reason: str, impossible: bool = False) -> None:
+        super().__init__(f"{place}: {reason}")
+        self.place, self.impossible = place, impossible
 
 
 class Stage(ABC):

@@ -13,7 +13,7 @@ from randtest.core.result import Finding, Result
 from randtest.core.samples import Array, SampleLaw
 from randtest.core.settings import Settings
 from randtest.formats import Decoder
-from randtest.formats.draws import DrawDecoder
+from randtest.formats.draws import DrawScreen
 from randtest.laws.mixed_rounding import MixedRounding
 from randtest.laws.rounding import Rounding
 from randtest.laws.scipy_names import Frozen, freeze
@@ -55,9 +55,9 @@ class Distribution(Draws):
         outside = f"is outside the support of {self.claim}"
         if self.law.discrete or np.isfinite(self.law.support).any():
             outside += f", which is {values}"
-        request = replace(self.request(settings, pooled_limit), cdf=self.law.cdf)
+        request = replace(self.request(settings, pooled_limit), continuous=not self.law.discrete)
         screen = partial(self._screen, MixedRounding())
-        return DrawDecoder(request, screen, outside, real=not self.law.discrete)
+        return Decoder(request, partial(DrawScreen, screen, outside))
 
     def annotate(
         self, result: Result, law: SampleLaw, bettors: Sequence[tuple[Bettor, float]]

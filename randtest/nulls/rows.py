@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -16,7 +17,8 @@ from randtest.core.result import Result
 from randtest.core.samples import Array, SampleLaw
 from randtest.core.settings import Settings
 from randtest.formats import Decoder
-from randtest.formats.rows import RowDecoder
+from randtest.formats.items import items_of
+from randtest.formats.rows import RowScreen
 from randtest.nulls.protocol import Event
 from randtest.nulls.sampler import Sampler
 from randtest.sources import Source
@@ -30,7 +32,7 @@ MOST_SAMPLE_BITS = 128.0  # a fingerprint takes at least one row
 class Shuffle(Sampler):
     kind = usage = "shuffle"
     unit = "row"
-    foreign_options = ("column", "word", "unpack", "record")
+    foreign_options = ("word", "unpack", "record")
     ordered: ClassVar[bool] = True
 
     def open(self, source: object, settings: Settings) -> Source:
@@ -46,7 +48,20 @@ class Shuffle(Sampler):
             raise InputError(
                 "--null subset needs all the items: give --range, --alphabet or --items"
             )
-        return RowDecoder(self.request(settings, pooled_limit), labels, self.ordered)
+        if (format := settings.input.format) not in ("auto", "int", "tokens", "npy"):
+            raise InputError(f"rows cannot be read as --format {format}")
+        if isinstance(listed, tuple):
+            items: Sequence[str] | range = range(listed[0], listed[1] + 1)
+        else:
+            items = tuple(listed or labels)
+        request = replace(
+            self.request(settings, pooled_limit),
+            format="npy" if format == "npy" else "auto",
+            expects="rows",
+            items=items_of(items) if items else None,
+            ordered=self.ordered,
+        )
+        return Decoder(request, partial(RowScreen, bool(items)))
 
     def battery(self) -> Sequence[Code]:
         return battery.rows(self.ordered)

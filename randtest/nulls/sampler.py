@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -34,11 +34,13 @@ class Sampler(Null):
         for option in ("bits", *self.foreign_options):
             if getattr(given, option):
                 raise InputError(f"--{option} does not go with a claim of {self.claim}")
+        # The claim has taken its values from these options already.
+        plain = replace(given, range=None, format=given.format.replace("tokens", "auto"))
         return Request(
-            **asdict(given),
+            **asdict(plain),
+            expects="draws",
             uniform=False,
             takes_reals=True,
-            may_be_cut=bool(settings.run.offset),
             pooled_limit=pooled_limit,
         )
 

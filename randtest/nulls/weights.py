@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from randtest.core.errors import InputError
 from randtest.core.samples import Array
 from randtest.core.settings import InputSettings, Settings
 from randtest.formats import Decoder
-from randtest.formats.draws import DrawDecoder
-from randtest.formats.labels import number_of
+from randtest.formats.draws import DrawScreen
+from randtest.formats.items import Items, number_of
 from randtest.laws.ladder import find_cells
 from randtest.laws.weighted import Weighted
 from randtest.nulls.sampler import Draws
@@ -104,10 +104,8 @@ class Weights(Draws):
         outside = "is not among the values that have a weight above 0"
         if list(self.table) == [str(n) for n in range(len(self.table))]:
             outside += f". The weights are for 0 to {len(self.table) - 1}; for others give --range"
-        if numbers is not None and not words:
-            below = np.cumsum([0, *self.table.values()]) / sum(self.table.values())
-            request = replace(request, cdf=lambda at: below[numbers.searchsorted(at, "right")])
-        return DrawDecoder(request, screen, outside, list(self.table) if words else ())
+        request = replace(request, items=Items(list(self.table)) if words else None)
+        return Decoder(request, partial(DrawScreen, screen, outside))
 
 
 def _split(given: Any) -> tuple[list[str], list[Any]]:

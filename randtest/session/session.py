@@ -181,6 +181,7 @@ class Session:
             self._note_progress(self._engine)
 
     def _note_progress(self, engine: Engine) -> None:
+        self._decoder.ledger.settle(engine.bytes)
         if self.judge.rejected:
             self._lookahead.begin(engine)
         else:
@@ -220,7 +221,7 @@ class Session:
                 evidence_bits=engine.evidence_bits,
                 p_bound=p_bound(engine.evidence_bits),
                 rejected_at=engine.rejected_at,
-                notes=(*self._decoder.notes, *self.notes),
+                notes=(*self._decoder.notes, *self._decoder.ledger.notes, *self.notes),
                 fingerprint=engine.fingerprint.text,
             )
             with suppress(jit.StillCompilingError):  # the verdict stands without its reasons

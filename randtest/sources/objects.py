@@ -48,12 +48,13 @@ class Drawn(Source):
         self._samples = settings.run.samples or 1 << 63
         self._drawn = 0
         self._item_bytes = 1
+        self._labels = _draws_labels(settings)
 
     def read(self, timeout: float) -> Block | None:
         count = min(max(FIRST_COUNT, self._drawn // 256 * 64), MOST_BYTES // self._item_bytes)
         if self._item_bytes > 1 or not self._drawn:  # an item is then a sample, as a rule
             count = min(count, max(1, self._samples - self._drawn))
-        block = as_block(self._draw(min(count, -(-self._left // self._item_bytes))))
+        block = as_block(self._draw(min(count, -(-self._left // self._item_bytes))), self._labels)
         self._item_bytes = block.itemsize
         block = block[: -(-self._left // block.itemsize)]
         self._left -= block.nbytes
@@ -118,7 +119,7 @@ def open_object(source: Any, settings: Settings) -> Source:
 
 def _drawn(source: Any, settings: Settings) -> Source:
     if isinstance(source, bytes | bytearray | memoryview) or hasattr(source, "__array__"):
-        block = as_block(source)
+        block = as_block(source, _draws_labels(settings))
         whole = Drawn(slices(iter([block])), settings)
         whole.size = block.nbytes
         return whole
@@ -134,8 +135,13 @@ def _drawn(source: Any, settings: Settings) -> Source:
         return Drawn(_function_draw(source), settings)
     if isinstance(source, Iterable):
         refuse_unordered(source)
-        return Drawn(slices(_blocks(iter(source))), settings)
+        return Drawn(slices(_blocks(iter(source), _draws_labels(settings))), settings)
     raise InputError("this is no source: give bytes, a path, a file, an array or a generator")
+
+
+def _draws_labels(settings: Settings) -> bool:
+    """Whether a string is a draw, or a row, and no line of a text."""
+    return settings.battery.weights is not None or settings.battery.null in ("shuffle", "subset")
 
 
 def _range_of(settings: Settings) -> tuple[int, int] | None:
@@ -211,16 +217,16 @@ def _call_repeatedly(function: Callable[[], object], count: int) -> object:
     return [first, *(function() for _ in range(min(count, MOST_ITEMS) - 1))]
 
 
-def _blocks(items: Iterator[object]) -> Iterator[Block]:
+def _blocks(items: Iterator[object], labels: bool) -> Iterator[Block]:
     """Single numbers and lines of text are gathered; bytes and arrays are blocks already."""
     for first in items:
         if isinstance(first, Single):
             items, count = chain([first], items), FIRST_COUNT
             while gathered := list(islice(items, count)):
-                yield as_block(gathered)
+                yield as_block(gathered, labels)
                 count = min(2 * count, MOST_ITEMS)
             return
-        yield as_block(first)
+        yield as_block(first, labels)
 
 
 def slices(blocks: Iterator[Block]) -> Draw:

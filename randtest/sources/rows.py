@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from randtest.core.blocks import Block, as_rows, is_row, refuse_unordered
+from randtest.core.blocks import Block, as_block, as_rows, is_row, refuse_unordered
 from randtest.core.errors import InputError
 from randtest.core.settings import Settings
 from randtest.sources.objects import Drawn, open_object, slices
@@ -76,7 +76,7 @@ def _blocks(draw: Callable[[int], Any], left: int, ordered: bool) -> Iterator[Bl
         if not isinstance(rows, np.ndarray):
             rows = [_copy(row, ordered) for row in rows]
         if isinstance(rows[0], str):
-            yield as_rows("".join(row.removesuffix("\n") + "\n" for row in rows))
+            yield as_block(rows, labels=True)
         elif is_row(rows[0]) and len(rows[0]):
             yield as_rows(rows, ordered)
         else:

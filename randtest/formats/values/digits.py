@@ -1,4 +1,4 @@
-"""Text in which each character is a digit: 0/1, hex, base64, and tokens over an alphabet."""
+"""Text in which each character is a digit: 0/1, hex and base64."""
 
 import binascii
 import re
@@ -8,7 +8,7 @@ from abc import abstractmethod
 import numpy as np
 
 from randtest.core.samples import Array
-from randtest.formats.parser import BLANK, Parser, UnreadableError, fields_of, shown
+from randtest.formats.values.parser import BLANK, Parser, UnreadableError, fields_of, shown
 from randtest.formats.stage import untested
 
 BASE64_DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
@@ -160,41 +160,6 @@ class Base64(Digits):
         if len(last) < 2 or b"=" in last:
             return super().finish(notes)
         return self.decode(last.ljust(4, b"="), np.zeros(4, np.int64))[0]
-
-
-class Tokens(Parser):
-    """Each character's index in the alphabet."""
-
-    unbroken = True
-
-    def __init__(self, alphabet: str) -> None:
-        points = list(map(ord, alphabet))
-        lone_range = re.search(r"\w-\w", alphabet) and len(alphabet) < 10
-        self._hint = "; one range is not spelt out, so list its characters" if lone_range else ""
-        # The last entry stands for all higher code points.
-        self._index = np.full(max(*points, 127) + 2, -1, np.int32)
-        self._index[points] = np.arange(len(points))
-
-    def parse(self, text: bytes) -> tuple[Array, Array]:
-        raw = np.frombuffer(text, np.uint8)
-        if text.isascii():
-            places = np.flatnonzero(raw != BLANK[0])
-            points = raw[places]
-        else:
-            wide = text.decode(errors="surrogateescape").encode("utf-32-le", "surrogatepass")
-            points = np.frombuffer(wide, "<u4")
-            escaped = (points >= 0xDC80) & (points <= 0xDCFF)
-            lengths = np.where(escaped, 1, 1 + np.digitize(points, [0x80, 0x800, 0x10000]))
-            filled = points != BLANK[0]
-            points, places = points[filled], (np.cumsum(lengths) - lengths)[filled]
-        values = self._index.take(points, mode="clip")
-        if values.size and values.min() < 0:
-            offset = places[values.argmin()]
-            reason = f"{_character(text, offset)} is not in --alphabet{self._hint}"
-            raise UnreadableError(offset, reason)
-        if not text.isascii():
-            places = places + lengths[filled] - 1
-        return values, places
 
 
 def _character(text: bytes, offset: int) -> str:

@@ -13,15 +13,15 @@ MOST_SHOWN = 40
 
 
 class UnreadableError(Exception):
-    def __init__(self, offset: int, reason: str) -> None:
-        self.offset, self.reason = int(offset), reason
+    """If the line may be a `stray` one, the message goes on to say how to set it aside."""
+
+    def __init__(self, offset: int, reason: str, stray: bool = True) -> None:
+        self.offset, self.reason, self.stray = int(offset), reason, stray
 
 
 class Parser(ABC):
     # Whether the text may be cut anywhere, and not only at a blank.
     unbroken = False
-    # Whether it finds its own fields, so that a FILL is left to it.
-    splits_fields = False
     # If a field's length depends on its content: how many values it gives.
     values_per_field = 0.0
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
-from randtest.formats.parser import BLANK, Parser, UnreadableError, shown
+from randtest.formats.values.parser import BLANK, Parser, UnreadableError, shown
 
 NUMBER = r"[+\-\u2212]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)"
 _NUMBER = re.compile(NUMBER, re.IGNORECASE | re.ASCII)

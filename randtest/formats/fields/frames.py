@@ -1,4 +1,4 @@
-"""Blanks out the decoration that `decoration` has found, wherever the text goes on."""
+"""Blanks out decoration: what stands around each line, or around each item of a list."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +7,8 @@ import numpy as np
 
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
-from randtest.formats.parser import FILL, WHITESPACE
+from randtest.formats.values.parser import FILL, WHITESPACE, UnreadableError
 
-LINE_ENDS = "\r\n"
 ANY_NUMBER = "\x01"  # in a pattern. A space at its inner end asks for a break there.
 WILD, BREAK, GONE, ZERO, NINE, A, F, X = f"{ANY_NUMBER} ".encode() + FILL + b"09afx"
 LOWER_CASE = 32
@@ -24,16 +23,21 @@ class Frame:
     prefix: str  # a pattern, between whose characters `padding` may stand
     suffix: str
     padding: str
-    example: str  # for the user
+    example: str  # for the user, with three dots for the data
 
-    def remove(self, text: bytes) -> tuple[bytes, int | None]:
-        """The text without it, up to any line that lacks it; and that line's offset.
+    @property
+    def of_lines(self) -> bool:
+        return self.ends == "\n"
+
+    def remove(self, text: bytes) -> tuple[bytes, UnreadableError | None]:
+        """The text without it, and the first line that lacks it.
 
         An item that lacks it is left whole, for the parser to judge.
         """
         kept = np.frombuffer(text, np.uint8).copy()
-        misfit = _blank_frames(kept, *self._tables, self.ends == LINE_ENDS)
-        return (kept.tobytes(), None) if misfit < 0 else (kept[:misfit].tobytes(), misfit)
+        misfit = _blank_frames(kept, *self._tables, self.of_lines)
+        reason = f"it is not of the form {self.example!r}, as the other lines are"
+        return kept.tobytes(), UnreadableError(misfit, reason) if misfit >= 0 else None
 
     @cached_property
     def _tables(self) -> tuple[Array, Array, Array, Array]:
@@ -50,7 +54,7 @@ class Frame:
 def _blank_frames(
     text: Array, ends: Array, padding: Array, prefix: Array, backwards: Array, required: bool
 ) -> int:
-    start, filled = 0, False
+    start, filled, misfit = 0, False, -1
     for stop in range(text.size):
         if not ends[text[stop]]:
             filled |= not padding[text[stop]]
@@ -85,9 +89,10 @@ def _blank_frames(
                     text[passed] = GONE
                 first = first if side else at
             elif required:
-                return start
+                misfit = start if misfit < 0 else misfit
+                break
         start, filled = stop + 1, False
-    return -1
+    return misfit
 
 
 @kernel

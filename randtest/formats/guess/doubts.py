@@ -1,4 +1,4 @@
-"""Refuses text that has two plausible readings, or none, and names the options that settle it.
+"""Refuses digits that have two plausible readings, or none, and names the options that settle it.
 
 Every option that is advised here is followed on good data in tests/test_advice.py.
 """
@@ -9,12 +9,13 @@ import re
 import shlex
 import string
 from collections import Counter
+from typing import NoReturn
 
 from randtest.core.errors import InputError
+from randtest.formats.guess.draft import Draft, NoValuesError, fields_in
 from randtest.formats.request import Request
-from randtest.formats.window import Line, Window, ending, fields_in
 
-REFUSAL_CHARACTERS = 4096  # to be sure that it is no long header, and to see a whole alphabet
+PROSE_CHARACTERS = 4096
 HEX_CHARACTERS = 512  # lack one of the digits with chance 2^-43
 FEWEST_ROWS = 8
 UNLIKELY_BITS = 24
@@ -23,10 +24,9 @@ _NATURAL = re.compile(r"\W*(\w[^\W\dA-Z]*|[A-Z]+)(\W[a-z]+)?\W*")
 RAW = "--format raw to test its bytes"
 
 
-def refuse_ambiguous(window: Window, format: str, body: list[Line], request: Request) -> None:
-    fields = [field for line in body for field in fields_in(line.text)]
+def refuse_ambiguous(draft: Draft, format: str) -> None:
+    request, fields = draft.request, fields_in("\n".join(draft.texts))
     if format == "int":
-        _refuse_grouped_digits(body, request)
         _refuse_runs_of_digits(fields, request)
     if request.format != "auto" or len(set(fields)) == 1:  # what is stuck fails in any reading
         return
@@ -37,14 +37,14 @@ def refuse_ambiguous(window: Window, format: str, body: list[Line], request: Req
             f"{widest!r} could be one number or several bits: give --format int or --format bits"
         )
     if format == "hex" and not re.search("[xX]", fields[0]):
-        _refuse_other_alphabet(window, "".join(fields))
+        _refuse_other_alphabet(draft, "".join(fields))
     if format in ("hex", "base64", "tokens"):
-        _refuse_shared_end(body, format, request.alphabet)
+        _refuse_shared_end(draft.texts, format, request.alphabet)
 
 
-def is_prose(lines: list[Line]) -> bool:
+def is_prose(later: list[str]) -> bool:
     """Words of many kinds and lengths, whose letters are uneven as a language's are."""
-    text = "\n".join(ending([line.text for line in lines]))[-REFUSAL_CHARACTERS:]
+    text = "\n".join(later)[-PROSE_CHARACTERS:]
     words = text.split()
     natural = sum(bool(_NATURAL.fullmatch(word[:50])) for word in words)
     wordy = 4 * natural > 3 * len(words) > 6 * text.count("\n")
@@ -53,10 +53,9 @@ def is_prose(lines: list[Line]) -> bool:
     return wordy and varied and few_digits and not _are_even("".join(words))
 
 
-def refuse_unknown(body: list[Line], request: Request) -> None:
-    """Returns if the text is best tested as the bytes that it is."""
-    _refuse_grouped_digits(body, request)
-    text = "\n".join(line.text for line in body)
+def refuse_unknown(draft: Draft) -> NoReturn:
+    request, body = draft.request, draft.texts
+    text = "\n".join(body)
     fields = fields_in(text) or [text]
     commonest, count = Counter(re.findall(r"\w{3,}", text) or [""]).most_common(1)[0]
     labelled = count >= FEWEST_ROWS
@@ -64,8 +63,9 @@ def refuse_unknown(body: list[Line], request: Request) -> None:
     # Noise in a narrow band of bytes can be printable, but it has no lines and no words.
     noise = (request.word or request.bits or not request.uniform) and len(body) == 1
     periodic = text[-len(text) // 3 :] in text[:-1]
-    if not request.column and (periodic or (noise and not labelled and not numeric)):
-        return
+    whole = request.expects == "samples" and not (request.column or request.match)
+    if whole and (periodic or (noise and not labelled and not numeric)):
+        raise NoValuesError
     if labelled and 2 * len(set(fields)) <= len(fields) and not re.search(r"\d", text):
         raise InputError(
             f"the values are words, such as {commonest[:40]!r}: "
@@ -85,8 +85,8 @@ def refuse_unknown(body: list[Line], request: Request) -> None:
             f"be equally likely, give --alphabet {shlex.quote(alphabet)}{other}"
         )
     raise InputError(
-        f"this is text in no known format, such as {body[-1].text.strip()[:60]!r}: extract the "
-        f"values, or give --column, --alphabet with the intended characters, or {RAW}"
+        f"this is text in no known format, such as {body[-1].strip()[:60]!r}: give "
+        f"--match or --column for the values, --alphabet with the intended characters, or {RAW}"
     )
 
 
@@ -108,12 +108,12 @@ def _are_even(characters: str) -> bool:
     return len(counts) > 1 and chi_square < len(counts) + 9 * math.sqrt(2 * len(counts))
 
 
-def _refuse_other_alphabet(window: Window, text: str) -> None:
+def _refuse_other_alphabet(draft: Draft, text: str) -> None:
     """Letters a to c are all hex digits, and would fail as hex."""
     digits = [char for char in text if char in string.hexdigits]
     cases = [sum(char in letters for char in digits) for letters in ("abcdef", "ABCDEF")]
     kinds = len(set("".join(digits).lower()))
-    window.demand(kinds == 16 or len(digits) >= HEX_CHARACTERS)
+    draft.demand(kinds == 16 or len(digits) >= HEX_CHARACTERS)
     if len(digits) * math.log2(16 / kinds) > UNLIKELY_BITS or 4 * min(cases) > sum(cases):
         alphabet = "".join(sorted(set(digits)))
         raise InputError(
@@ -122,9 +122,9 @@ def _refuse_other_alphabet(window: Window, text: str) -> None:
         )
 
 
-def _refuse_shared_end(body: list[Line], format: str, alphabet: str | None) -> None:
+def _refuse_shared_end(body: list[str], format: str, alphabet: str | None) -> None:
     """A start such as sk_live_ could be a label, or digits that are stuck."""
-    rows = [fields[0] for line in body if len(fields := fields_in(line.text)) == 1]
+    rows = [fields[0] for line in body if len(fields := fields_in(line)) == 1]
     if len(set(rows)) < FEWEST_ROWS:
         return
     for end, step in (("start", 1), ("end", -1)):
@@ -142,17 +142,6 @@ def _refuse_shared_end(body: list[Line], format: str, alphabet: str | None) -> N
                 f"all lines {end} with {shared[::step][:40]!r}, which may be a label or a defect: "
                 + choices
             )
-
-
-def _refuse_grouped_digits(body: list[Line], request: Request) -> None:
-    """1,234,567 would be read as three small numbers."""
-    highest = max(map(abs, request.range)) if request.range else (1 << (request.bits or 0)) - 1
-    rows = [line.text.strip().strip('"') for line in body]
-    grouped = [row for row in rows if re.fullmatch(r"-?\d{1,3}([,.'\s]\d{3})+", row)]
-    plain = sum(bool(re.fullmatch(r"-?\d{1,3}", row)) for row in rows)
-    zero_decimals = all(re.fullmatch(r"-?\d+\.000", row) for row in grouped)
-    if highest >= 1000 and grouped and not zero_decimals and len(grouped) + plain == len(rows):
-        raise InputError(f"{grouped[0]!r} seems to have thousands separators: remove them")
 
 
 def _refuse_runs_of_digits(fields: list[str], request: Request) -> None:

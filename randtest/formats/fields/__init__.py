@@ -1,0 +1,1 @@
+"""Follows a layout: blanks out all of a text but its fields, and accounts for every line."""

@@ -1,0 +1,142 @@
+"""Proposes a layout for a text from its opening, or says which option would settle it.
+
+The steps are the same for every claim and for tokens. A `Spelling` says what a value looks like.
+"""
+
+import math
+import re
+from functools import partial
+from itertools import pairwise
+
+from randtest.core.errors import InputError
+from randtest.formats.fields.columns import ONWARD
+from randtest.formats.fields.lines import COLOUR
+from randtest.formats.fields.strays import SUMMARY, Strays
+from randtest.formats.guess.draft import Draft, NoValuesError, Window
+from randtest.formats.guess.dumps import find_dump
+from randtest.formats.guess.enclosure import find_enclosure
+from randtest.formats.guess.header import repeatable_header, skip_header
+from randtest.formats.guess.labels import Labelled
+from randtest.formats.guess.remedy import remedy
+from randtest.formats.guess.rows import Rows
+from randtest.formats.guess.samples import Samples
+from randtest.formats.guess.spelling import Spelling
+from randtest.formats.guess.tables import EVERY_COLUMN, choose_columns, find_key
+from randtest.formats.guess.tokens import WholeLines
+from randtest.formats.layout import Reading
+from randtest.formats.request import Request
+from randtest.formats.values.parser import Parser
+
+REFUSAL_BYTES = 8192  # to be sure that it is no long header, and to see a whole alphabet
+MOST_SUMMARIES = 4  # more are the names of groups
+
+
+def propose(window: Window, request: Request) -> Reading | None:
+    """None for text that is to be tested as raw bytes. Raises NeedMoreError for a larger window."""
+    draft = Draft(window, request)
+    try:
+        return _propose(draft)
+    except (InputError, NoValuesError) as refusal:
+        draft.demand(len(window.text) >= REFUSAL_BYTES)
+        if isinstance(refusal, InputError):
+            raise
+        return None
+
+
+def _propose(draft: Draft) -> Reading:
+    spelling = _spelling_for(draft)
+    comment = spelling.comment if draft.request.match is None else b""
+    draft.find_lines(comment=comment, ignored=spelling.ignored)
+    draft.demand_lines()
+    spelling = find_dump(draft) or spelling
+    _require_values(draft)
+    if spelling.framed:
+        _find_fields(draft, spelling.reserved)
+        _require_values(draft)
+    spelling.learn()
+    skip_header(draft, spelling)
+    parser = spelling.choose_parser()
+    draft.state(strays=_strays(draft, spelling))
+    return Reading(
+        draft.layout,
+        parser,
+        spelling.format,
+        draft.request,
+        _note(draft, spelling.name),
+        partial(remedy, draft, spelling),
+        _stride(draft, spelling, parser),
+        spelling.doubt,
+    )
+
+
+def _spelling_for(draft: Draft) -> Spelling:
+    if draft.request.expects == "tokens":
+        return WholeLines(draft)
+    if draft.request.expects == "rows":
+        return Rows(draft)
+    return Labelled(draft) if draft.request.items else Samples(draft)
+
+
+def _find_fields(draft: Draft, reserved: str) -> None:
+    column = draft.request.column
+    if column and column != EVERY_COLUMN:
+        if not find_key(draft, column):
+            choose_columns(draft, column)
+    elif draft.request.match is None:
+        find_enclosure(draft, reserved)
+
+
+def _require_values(draft: Draft) -> None:
+    if any(map(str.strip, draft.texts)):
+        return
+    draft.demand(False)
+    request, text = draft.request, draft.window.text
+    if request.match is not None:
+        raise InputError("no line in the first 256 KiB matches --match: see --offset")
+    if request.expects == "samples" and request.format == "auto" and len(set(text)) == 1:
+        raise NoValuesError
+    raise InputError("the column is empty" if draft.layout.columns else "the text holds no values")
+
+
+def _strays(draft: Draft, spelling: Spelling) -> Strays:
+    request, layout = draft.request, draft.layout
+    gaps = [draft.saved[a.stop : b.start].split(b"\n")[1:-1] for a, b in pairwise(draft.lines)]
+    blanks = sorted(sum(not re.search(rb'[^\s,;"\x1a]', it) for it in gap) for gap in gaps) or [0]
+    summaries = bool(layout.columns) and request.expects == "draws" and not request.stated
+    return Strays(
+        header=b"" if request.match is not None else repeatable_header(draft, spelling),
+        summaries=summaries and len(re.findall(SUMMARY, draft.saved)) <= MOST_SUMMARIES,
+        stars=bool(layout.columns and layout.columns.last == ONWARD),
+        usual=None if request.stated else spelling.usual,
+        spacing=blanks[len(blanks) // 10],
+        blank_share=spelling.blank_share if layout.match is None else math.inf,
+        empty_cells=not request.column and spelling.format not in ("hex", "base64", "bits"),
+    )
+
+
+def _note(draft: Draft, name: str) -> str:
+    layout, note = draft.layout, f"Read as {name}"
+    if layout.columns or layout.key:
+        note += f", {layout.columns or f'key {layout.key!r}'}"
+    above = draft.saved[: layout.start].decode(errors="replace")
+    if draft.above:
+        note += f", from line {1 + above.count(chr(10)):,}, below a header"
+    elif re.search(r"\w", above) and draft.request.expects != "tokens":
+        note += f", after {' '.join(above.replace(chr(26), ' ').split())[-60:]!r}"
+    for frame in layout.frames:
+        note += f". Set aside from each {'line' if frame.of_lines else 'value'}: {frame.example!r}"
+    return note + "." + " Colour codes were set aside." * bool(re.search(COLOUR, draft.window.text))
+
+
+def _stride(draft: Draft, spelling: Spelling, parser: Parser) -> float:
+    """The bytes that the longest possible value takes, with its share of all the rest."""
+    if not parser.values_per_field or spelling.widest < 0:
+        return 0
+    lines = draft.lines
+    spans = [after.start - line.start for line, after in pairwise(lines)] or [len(lines[0].text)]
+    rows = [(span, row) for span, row in zip(spans, map(spelling.split, draft.texts), strict=False)]
+    rows = [(span, row) for span, row in rows if row] or [(1, ["0"])]
+    widest = max(spelling.widest, *(len(field) for _, row in rows for field in row))
+    rest = min((span - sum(map(len, row))) / len(row) for span, row in rows)
+    stride = max(widest + math.ceil(rest - 0.2), *(span / len(row) for span, row in rows))
+    return stride * (draft.layout.row or 1) / parser.values_per_field

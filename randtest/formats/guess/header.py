@@ -1,0 +1,96 @@
+"""Where the titles and names above the data end.
+
+A line that may be a draw is left where it is. If it is none, the reader then stops at it.
+"""
+
+import re
+from collections import Counter
+
+from randtest.core.errors import InputError
+from randtest.formats.guess.decoration import skeleton
+from randtest.formats.guess.draft import Draft, Line, fields_in
+from randtest.formats.guess.spelling import Spelling
+from randtest.formats.items import MISSING
+
+MOST_TITLES, MOST_CHARACTERS = 200, 2000
+MOST_ALIKE = 3  # titles that differ only in their numbers
+COMPARED_LINES = 64
+
+
+def skip_header(draft: Draft, spelling: Spelling) -> None:
+    request = draft.request
+    if draft.above or request.header is False:
+        return
+    if request.match is None:
+        draft.skip(_count_titles(draft, spelling))
+    unlikely = _is_unlikely(draft.lines[0], draft.lines[1:], draft, spelling)
+    if request.header and (unlikely is not None or not draft.above):
+        draft.skip(1)
+    elif unlikely and request.match is None:
+        raise InputError(
+            f"the first row, {draft.lines[0].saved.strip()[:40]!r}, could be a header or data: "
+            "give --header or --no-header"
+        )
+
+
+def repeatable_header(draft: Draft, spelling: Spelling) -> bytes:
+    """The last line of the header, unless the same line would be a likely row of data."""
+    if not draft.above or not re.search(r"\w", (last := draft.above[-1]).saved):
+        return b""
+    alike = len(spelling.split(last.text)) == len(spelling.split(draft.lines[0].text))
+    numbers = all(map(str.isdecimal, fields_in(last.saved))) and spelling.could_be_data(last.text)
+    if alike and numbers and not _is_unlikely(last, draft.lines, draft, spelling):
+        return b""
+    return last.saved.encode(errors="surrogateescape")
+
+
+def _count_titles(draft: Draft, spelling: Spelling) -> int:
+    titles: list[Line] = []
+    for line in draft.lines[:-1][:MOST_TITLES]:
+        if not _could_be_title(line, draft, spelling):
+            break
+        titles.append(line)
+    # Below the names, a row with an empty cell is data. Above them, it is a title.
+    while titles and not titles[-1].text.strip() and not _is_short_title(titles, draft):
+        titles.pop()
+    shapes = Counter(skeleton(line.saved) for line in titles)
+    copies = Counter(line.saved for line in titles)
+    drawn = [line for line in titles if spelling.looks_drawn(line.text)]
+    for count, line in enumerate(titles):
+        recurs = copies[line.saved] > 1 or shapes[skeleton(line.saved)] > MOST_ALIKE
+        if (recurs and re.search(r"\w", line.saved)) or (line in drawn and len(drawn) > 1):
+            return count
+    return len(titles)
+
+
+def _could_be_title(line: Line, draft: Draft, spelling: Spelling) -> bool:
+    text = line.text.strip(" \t\"',;")
+    if len(line.saved) > MOST_CHARACTERS or MISSING.fullmatch(text):
+        return False
+    frames = [frame for frame in draft.layout.frames if frame.of_lines]
+    bare = any(it.remove(f"{line.text}\n".encode(errors="replace"))[1] for it in frames)
+    undressed = bare and line.text.split() == line.saved.split() and len(fields_in(text)) > 1
+    return not text or not spelling.could_be_data(line.text) or undressed
+
+
+def _is_short_title(titles: list[Line], draft: Draft) -> bool:
+    """Whether the last is words, with no names above it and no delimiter as the rows have."""
+    columns, saved = draft.layout.columns, titles[-1].saved
+    alone = not any(line.text.strip() for line in titles)
+    delimited = columns is not None and columns.delimiter.strip() in saved and columns.width == 0
+    return alone and not delimited and bool(re.search(r"[^\W\d]{2}", saved))
+
+
+def _is_unlikely(line: Line, below: list[Line], draft: Draft, spelling: Spelling) -> bool | None:
+    """Whether a row of whole numbers is a count, or numbers the columns, as pandas does."""
+    whole = draft.layout.columns is not None
+    first, *rows = (fields_in(it.saved if whole else it.text) for it in [line, *below[:COMPARED_LINES]])
+    later = [field for row in rows for field in row]
+    if not first or not later or not all(it.isascii() and it.isdecimal() for it in first):
+        return None
+    unlikely = spelling.is_unlikely(first, later)
+    return unlikely and later[: len(first)] != first
+
+
+def numbers_columns(row: list[str]) -> bool:
+    return any(row == [str(start + n) for n in range(len(row))] for start in (0, 1)[: len(row)])

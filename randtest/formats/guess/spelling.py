@@ -1,0 +1,89 @@
+"""What the guess needs to know about the values: numbers and digits, labels, rows or tokens."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+
+from randtest.formats.fields.strays import LONGEST_STRAY, Usual, is_wordy
+from randtest.formats.guess.draft import Draft, fields_in
+from randtest.formats.values.parser import Parser
+
+# Of the lines that may be blank, where an empty line could be an empty draw, or a missing one.
+BLANK_WORDS, BLANK_NUMBERS = 1 / 100, 1 / 4
+
+
+class Spelling(ABC):
+    format = ""  # as the result names it
+    name = ""  # as the report does
+    reserved = ""  # marks that are part of the values
+    comment = b""
+    ignored: tuple[bytes, ...] = ()
+    framed = True  # whether a document or a table may hold the data
+    usual: Usual | None = None
+    blank_share = math.inf
+    widest = 0  # the most characters of a field, if that is known
+    doubt: str | None = None
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+
+    @abstractmethod
+    def learn(self) -> None:
+        """Sets decoration aside, and finds how the values are spelt."""
+
+    @abstractmethod
+    def could_be_data(self, line: str) -> bool:
+        """A line that could, if only damaged, is never taken for a title."""
+
+    @abstractmethod
+    def choose_parser(self) -> Parser:
+        """For the lines below the header. Refuses them if they have two readings."""
+
+    def split(self, line: str) -> list[str]:
+        return fields_in(line)
+
+    def looks_drawn(self, title: str) -> bool:
+        """Whether a title could be a value that the claim rules out."""
+        return False
+
+    def is_unlikely(self, first: list[str], later: list[str]) -> bool | None:
+        """Whether a first row of whole numbers is too unlikely as data to pass without a question.
+
+        None if it could neither count the values nor number their columns.
+        """
+        return None
+
+    def patterns(self) -> list[str]:
+        """Regular expressions for a value, of which the first that works is advised."""
+        return []
+
+
+def usual_lines(texts: list[str]) -> Usual:
+    later = {text.strip() for text in texts[len(texts) // 3 :]}
+    lengths = [len(text) for text in later if not is_wordy(text)]
+    if 5 * len(lengths) < len(later):  # the values themselves look like words or counts
+        length, count = Counter(map(len, later)).most_common(1)[0]
+        lengths = [length] if 20 * count >= 19 * len(later) else [1, LONGEST_STRAY]
+    elif min(lengths) < max(lengths) and sum(map(str.isdecimal, later)) > len(later) / 2:
+        lengths.append(1)
+    shortest, longest = min(lengths), max(lengths)
+    alike = [it for it in later if shortest <= len(it) <= longest]
+    spaced = 5 * sum(" " in text for text in alike) >= len(alike)
+    characters = frozenset("".join(it for it in alike if spaced or " " not in it))
+    return Usual(shortest, longest, characters)
+
+
+def shape_of(text: str) -> str:
+    """Alike for words that are written alike: `heads` and `edge`, but not `Toss`."""
+    return re.sub(r"[a-z]+", "a", re.sub(r"[A-Z]+", "A", re.sub(r"\d+", "0", text.strip())))
+
+
+def one_of(characters: str | frozenset[str] | set[str]) -> str:
+    """A class of characters, with ranges for the usual ones."""
+    rest, ranges = set(characters), ""
+    for first, last in ("09", "az", "af", "AZ", "AF"):
+        if (run := set(map(chr, range(ord(first), ord(last) + 1)))) <= rest:
+            rest, ranges = rest - run, f"{ranges}{first}-{last}"
+    marks = re.sub(r"([][\\^&~|-])", r"\\\1", "".join(sorted(rest)))
+    return f"[{ranges}{marks}]"

@@ -1,0 +1,1 @@
+"""Turns fields into values. Each format has a parser."""
