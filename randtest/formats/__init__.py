@@ -117,7 +117,9 @@ class Decoder:
         """Strings that are no labels still have to be parsed, but none of them is a stray line."""
         request = self._request
         rows = request.expects == "rows"
-        block = as_rows(data, request.ordered) if rows else as_block(data, request.expects == "draws")
+        block = (
+            as_rows(data, request.ordered) if rows else as_block(data, request.expects == "draws")
+        )
         labels = request.items and not rows and not request.alphabet
         if isinstance(block, memoryview) or block.dtype != object or labels:
             return block
@@ -221,7 +223,9 @@ class Decoder:
         if reading.stride and (limit := request.pooled_limit):
             width = len(" ".encode(found.codec))
             start = found.mark_bytes + width * reading.layout.start
-            stages.append(Quota(limit, start, width * reading.stride, request.chunk or 0, self.notes))
+            stages.append(
+                Quota(limit, start, width * reading.stride, request.chunk or 0, self.notes)
+            )
         if reading.format in BYTE_FORMATS:
             single_bits = reading.format == "bits" and request.bits == 1
             return [*stages, *byte_stages(request, [] if single_bits else self.notes)]

@@ -34,18 +34,24 @@ class DrawScreen(Screen):
             values = batch.values.astype(np.float64, copy=False)
         if self._opening.size < OPENING_VALUES:
             self._opening = np.append(self._opening, values[:OPENING_VALUES])[:OPENING_VALUES]
-        samples, impossible = self._judge(np.maximum(values, -1) if items else values, self._opening)
+        samples, impossible = self._judge(
+            np.maximum(values, -1) if items else values, self._opening
+        )
         screened = replace(batch, values=samples, law=REALS)
         if not impossible.any():
             yield screened
             return
         index = int(impossible.argmax())
-        name, mistake = _label(items, batch.values[index]) if items else _number(batch.values[index])
+        name, mistake = (
+            _label(items, batch.values[index]) if items else _number(batch.values[index])
+        )
         if mistake:
             yield screened.before(index)
             raise BadValueError(batch.place(index), f"{name} {mistake}")
         hint = ". If each digit is a draw, put spaces between them" * self._is_run_of_digits(name)
-        yield from self._refute(screened.before(index), batch.place(index), f"{name} {self._outside}{hint}")
+        yield from self._refute(
+            screened.before(index), batch.place(index), f"{name} {self._outside}{hint}"
+        )
 
     def _is_run_of_digits(self, name: str) -> bool:
         if not (self._guessed and name.isdecimal() and len(name) > 4):

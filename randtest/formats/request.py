@@ -19,6 +19,7 @@ class Request(InputSettings):
     continuous: bool = False  # raw words are floats
     ordered: bool = False  # the order within a row counts
     signed_bits: bool = False  # the text shows that words of `bits` are written with a sign
+    may_be_cut: bool = False  # it follows an --offset, and a broken value could refute the claim
     pooled_limit: int | None = None  # the byte at which a stream that is pooled will be cut off
     chunk: int | None = None  # the engine's, if it is fixed
 

@@ -60,7 +60,9 @@ class RowScreen(Screen):
         row = int(wrong.argmax())
         if rising[row, 0] >= 0:
             name = law.name_of(int(rising[row, repeated[row].argmax()]))
-            yield from self._refute(screened.before(row), place(row), f"{name} occurs more than once")
+            yield from self._refute(
+                screened.before(row), place(row), f"{name} occurs more than once"
+            )
             return
         label = (items.stranger or "") if looked_up else _spell(table[row, places[row].argmin()])
         name = label if table.dtype.kind in "uif" and not looked_up else repr(label[:40])
@@ -89,7 +91,9 @@ class RowScreen(Screen):
         size = max(len(listed), length)
         if isinstance(listed, range):
             return SampleLaw(size, low=listed.start, row=length)
-        return SampleLaw(size, labels="\n".join(" ".join(it.split()) or it for it in listed), row=length)
+        return SampleLaw(
+            size, labels="\n".join(" ".join(it.split()) or it for it in listed), row=length
+        )
 
 
 def _places_of(table: Array, items: Items) -> Array:
@@ -131,8 +135,10 @@ def _has_bonus(rows: Array, main: int, size: int) -> bool:
         return bool(rises[:, main - 1].mean() < 3 / 4)
     highest = max(1, rows[:, main:].max() + 1)
     low_bits = rows[:, main:].size * math.log2(size / highest)
-    return bool(low_bits > BONUS_BITS and rises[:, :main].any() and rows[:, main - 1].max() >= highest)
+    return bool(
+        low_bits > BONUS_BITS and rises[:, :main].any() and rows[:, main - 1].max() >= highest
+    )
 
 
 def _spell(item: object) -> str:
-    return item if isinstance(item, str) else str(item).removesuffix(".0")
+    return item if isinstance(item, str) else str(item).removesuffix(".0").replace("nan", "NaN")

@@ -41,6 +41,7 @@ class Sampler(Null):
             expects="draws",
             uniform=False,
             takes_reals=True,
+            may_be_cut=bool(settings.run.offset),
             pooled_limit=pooled_limit,
         )
 

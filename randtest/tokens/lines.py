@@ -68,7 +68,9 @@ class TokenLines:
                         "Give one token a line"
                     )
                 if len(self.numbers) == MOST_TOKENS:
-                    raise InputError(f"there are over {MOST_TOKENS:,} tokens: test the first so many")
+                    raise InputError(
+                        f"there are over {MOST_TOKENS:,} tokens: test the first so many"
+                    )
                 self.numbers.append(number)
                 self.ends.append(end)
                 yield token

@@ -1,5 +1,6 @@
 """Blanks out decoration: what stands around each line, or around each item of a list."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,15 @@ class Frame:
     @property
     def of_lines(self) -> bool:
         return self.ends == "\n"
+
+    def around(self, data: str) -> str:
+        """A regular expression for it, given one for the data."""
+
+        def spelt(part: re.Match[str]) -> str:
+            return r"\s*" if part[1] else r"\w+" if part[2] else re.escape(part[0])
+
+        sides = self.example.partition("...")[::2]
+        return data.join(re.sub(r"(\s+)|(\w*\d\w*)|.", spelt, side) for side in sides)
 
     def remove(self, text: bytes) -> tuple[bytes, UnreadableError | None]:
         """The text without it, and the first line that lacks it.

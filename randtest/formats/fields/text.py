@@ -111,7 +111,9 @@ class Text(Stage):
             if short or not opening or (opening == b"#" and self._layout.comment):
                 return start
         layout = self._layout
-        if self._parser.unbroken and not (layout.match or layout.columns or layout.frames or layout.row):
+        if self._parser.unbroken and not (
+            layout.match or layout.columns or layout.frames or layout.row
+        ):
             return len(text) - (line.endswith(b"0") and not cut)  # it may begin 0x or 0b
         return start + (found.end() if (found := self._last_break.match(line)) else 0)
 

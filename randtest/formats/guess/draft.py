@@ -83,7 +83,7 @@ class Draft:
             text = text[: cut.start()] if cut else text
         elif not self.window.whole and whole:
             text = text[:whole]
-        self.saved = text + b"\n"
+        self.saved, self._stop = text + b"\n", len(text)
         self._apply()
         self.lines = self._lines(self.kept)
 
@@ -98,6 +98,7 @@ class Draft:
         spans = [(max(start, line.start), min(stop, line.stop)) for line in self.lines]
         self.lines = [self.line(*span) for span in spans if _FILLED.search(self.kept, *span)]
         self.state(start=start)
+        self._stop = stop
 
     def skip(self, count: int) -> None:
         """So many lines are titles or names."""
@@ -110,10 +111,11 @@ class Draft:
         return Line(start, stop, _decoded(saved.replace(FILL, b"")), _decoded(kept))
 
     def _apply(self) -> None:
-        self.kept = without_comments(self.saved, self.layout.comment)
+        start = self.layout.start
+        text = without_comments(self.saved[start : self._stop] + b"\n", self.layout.comment)
         for cutter in self.layout.cutters:
-            self.kept = cutter(self.kept)[0].ljust(len(self.saved) - 1, FILL).removesuffix(b"\n")
-            self.kept += b"\n"
+            text = cutter(text)[0]
+        self.kept = (FILL * start + text).ljust(len(self.saved), FILL)
 
     def _lines(self, text: bytes) -> list[Line]:
         spans = (line.span() for line in re.finditer(rb"[^\n]+", text))

@@ -10,7 +10,9 @@ from randtest.formats.values.parser import Parser, UnreadableError
 
 MOST_TITLES = 8
 # The offset, and the hex of a whole row: in xxd two spaces end it, and in others a mark.
-_ROW = re.compile(r" *[0-9a-f]{6,16}(?:: (?:[0-9a-f]+ )+(?= |$)|[0-9a-f ]+ (?=[|>]))", re.IGNORECASE)
+_ROW = re.compile(
+    r" *[0-9a-f]{6,16}(?:: (?:[0-9a-f]+ )+(?= |$)|[0-9a-f ]+ (?=[|>]))", re.IGNORECASE
+)
 
 
 class Dumped(Spelling):

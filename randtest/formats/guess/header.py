@@ -24,8 +24,15 @@ def skip_header(draft: Draft, spelling: Spelling) -> None:
     if request.match is None:
         draft.skip(_count_titles(draft, spelling))
     unlikely = _is_unlikely(draft.lines[0], draft.lines[1:], draft, spelling)
-    if request.header and (unlikely is not None or not draft.above):
+    # A header that --match or a guess has set aside already is not looked for again.
+    topmost = request.match is None or draft.lines[0].start == draft.all_lines[0].start
+    if request.header and (unlikely is not None or (topmost and not draft.above)):
         draft.skip(1)
+    elif request.may_be_cut and not (draft.above or draft.lone or request.header):
+        raise InputError(
+            "--offset may have cut the first line in two: "
+            "give --header to leave that line out, or --no-header to test it"
+        )
     elif unlikely and request.match is None:
         raise InputError(
             f"the first row, {draft.lines[0].saved.strip()[:40]!r}, could be a header or data: "
@@ -67,10 +74,10 @@ def _could_be_title(line: Line, draft: Draft, spelling: Spelling) -> bool:
     text = line.text.strip(" \t\"',;")
     if len(line.saved) > MOST_CHARACTERS or MISSING.fullmatch(text):
         return False
-    frames = [frame for frame in draft.layout.frames if frame.of_lines]
-    bare = any(it.remove(f"{line.text}\n".encode(errors="replace"))[1] for it in frames)
-    undressed = bare and line.text.split() == line.saved.split() and len(fields_in(text)) > 1
-    return not text or not spelling.could_be_data(line.text) or undressed
+    # A row of data may follow other words on its line.
+    if any(re.search("." + it.around(r".*\d.*"), line.text) for it in draft.layout.frames):
+        return False
+    return not text or not spelling.could_be_data(line.text)
 
 
 def _is_short_title(titles: list[Line], draft: Draft) -> bool:
@@ -84,7 +91,9 @@ def _is_short_title(titles: list[Line], draft: Draft) -> bool:
 def _is_unlikely(line: Line, below: list[Line], draft: Draft, spelling: Spelling) -> bool | None:
     """Whether a row of whole numbers is a count, or numbers the columns, as pandas does."""
     whole = draft.layout.columns is not None
-    first, *rows = (fields_in(it.saved if whole else it.text) for it in [line, *below[:COMPARED_LINES]])
+    first, *rows = (
+        fields_in(it.saved if whole else it.text) for it in [line, *below[:COMPARED_LINES]]
+    )
     later = [field for row in rows for field in row]
     if not first or not later or not all(it.isascii() and it.isdecimal() for it in first):
         return None

@@ -4,7 +4,7 @@ import copy
 import re
 
 from randtest.formats.guess.decoration import set_aside
-from randtest.formats.guess.draft import Draft
+from randtest.formats.guess.draft import Draft, mostly
 from randtest.formats.guess.spelling import BLANK_WORDS, Spelling, one_of, shape_of
 from randtest.formats.guess.tables import refuse_table
 from randtest.formats.items import PADDING, Items, plain_label
@@ -14,6 +14,7 @@ from randtest.formats.values.parser import WHITESPACE, Parser
 DELIMITERS, BRACKETS = "\t,;|", "[](){}"
 COMMENT = rb"#(?![0-9A-Za-z])"  # #ff0000 may be a draw
 WRAPPER = rb"\b(?:array|tensor|np\.\w+)(?=\()|, dtype=[^()\n]*"  # as NumPy and PyTorch print
+R_INDEX = r" *\[\d+,?\] +\S.*"  # its number could pass for an item
 WELL_FITTING = 0.9
 MOST_NAMED = 16  # labels, in a pattern
 
@@ -68,7 +69,7 @@ class Labelled(Spelling):
     def patterns(self) -> list[str]:
         listed = self.items.listed
         if self.by_character:
-            return [one_of(self.items.characters or set(map(str, listed))) + "+" * (not self.draft.layout.row)]
+            return [one_of(self.items.characters or set(map(str, listed)))]
         if self.items.are_numbers:
             return [r"[-+]?\d[\d.eE+-]*"]
         if len(listed) <= MOST_NAMED:
@@ -87,14 +88,20 @@ class Labelled(Spelling):
 
     def _undress(self) -> None:
         """Sets decoration aside, but only if the lines make no sense with it."""
-        if (fit := self._fit()) < WELL_FITTING:
+        fit = 0 if mostly(R_INDEX, self.draft.later) else self._fit()
+        if fit < WELL_FITTING:
             dressed = copy.copy(self.draft)
-            set_aside(self.draft)
+            set_aside(self.draft, self.reserved.replace(" ", ""))
             if self._fit() <= fit:
                 vars(self.draft).update(vars(dressed))
 
     def _fit(self) -> float:
-        return self._share_known([it for text in self.draft.later for it in self.split(text)])
+        """The share of the lines that hold nothing but items."""
+        rows = [self.split(text) for text in self.draft.later]
+        spelt = (
+            self._share_known(row) == 1 or self._share_known([*"".join(row)]) == 1 for row in rows
+        )
+        return sum(spelt) / len(rows)
 
     def _share_known(self, labels: list[str]) -> float:
         return sum(self.items[label] >= 0 for label in labels) / max(1, len(labels))

@@ -3,9 +3,11 @@
 import re
 import shlex
 
+from randtest.formats.fields.columns import NO_DELIMITER
 from randtest.formats.guess.draft import Draft
 from randtest.formats.guess.spelling import Spelling, one_of
 from randtest.formats.stage import BadValueError
+from randtest.formats.values.parser import WHITESPACE
 
 
 def remedy(draft: Draft, spelling: Spelling, fault: BadValueError) -> str:
@@ -46,31 +48,21 @@ def _working_pattern(draft: Draft, spelling: Spelling, stray: str) -> str | None
 
 
 def _line_pattern(draft: Draft, spelling: Spelling, value: str) -> str:
-    layout, later = draft.layout, draft.lines[len(draft.lines) // 3 :]
-    marks = [it for it in layout.separators.strip() if not it.isspace()]
-    marks = [it for it in marks if 2 * sum(it in line.saved for line in later) >= len(later)]
-    gap = r"[\s" + one_of("".join(marks))[1:] if marks else r"\s"
+    layout, lines = draft.layout, draft.lines[len(draft.lines) // 3 :]
+    later = [line.text for line in lines if spelling.could_be_data(line.text)]
+    marks = {it for it in layout.separators if 2 * sum(it in text for text in later) > len(later)}
+    marks |= set('"') if layout.columns else set()
+    gap = r"[\s" + one_of(marks)[1:] if (marks := marks - set(WHITESPACE)) else r"\s"
     for frame in layout.frames:
-        value = value if frame.of_lines else _dressed(frame.example, value)
-    if layout.row:
-        value += f"(?:{gap}*{value}){{{layout.row - 1}}}" if spelling.split("ab")[1:] else (
-            f"(?:{gap}+{value}){{{layout.row - 1}}}"
-        )
-    elif any(len(spelling.split(line.text)) > 1 for line in later if spelling.could_be_data(line.text)):
-        value += f"(?:{gap}+{value})*"
+        value = value if frame.of_lines else frame.around(value)
+    if any(len(spelling.split(text)) > 1 for text in later):
+        count = f"{{{layout.row - 1}}}" if layout.row else "*"
+        value += f"(?:{gap}{'*' if spelling.by_character else '+'}{value}){count}"
     data = f"{gap}*{value}{gap}*"
     for frame in layout.frames:
-        data = f"{gap}*{_dressed(frame.example, data)}{gap}*" if frame.of_lines else data
-    if (columns := layout.columns) and columns.delimiter != "\n":
+        data = rf"\W*{frame.around(data)}\W*" if frame.of_lines else data
+    if (columns := layout.columns) and columns.delimiter != NO_DELIMITER:
         mark = {" ": r"\s", "\t": r"\t", "|": r"\|"}.get(columns.delimiter, columns.delimiter)
         cell = r"\s*\S+\s" if mark == r"\s" else f"[^{mark}]*{mark}"
         data = f"(?:{cell}){{{columns.first}}}" * bool(columns.first) + f"{data}(?:{mark}.*)?"
     return f"^{data}$"
-
-
-def _dressed(example: str, data: str) -> str:
-    def spelt(part: re.Match[str]) -> str:
-        return r"\s*" if part[1] else r"\w+" if part[2] else re.escape(part[0])
-
-    sides = (re.sub(r"(\s+)|(\w*\d\w*)|.", spelt, side) for side in example.split("...", 1))
-    return data.join(sides)

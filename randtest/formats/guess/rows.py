@@ -89,9 +89,15 @@ class Rows(Labelled):
         """NumPy wraps a long row, and JSON may have all of them on one line."""
         draft = self.draft
         if _WRAPPED_BY_R.search(draft.kept):
-            raise InputError("R has wrapped each row over several lines: save them with write.table")
+            raise InputError(
+                "R has wrapped each row over several lines: save them with write.table"
+            )
         span = draft.lines[0].start, draft.lines[-1].stop
-        if "]" not in self.reserved and not draft.layout.cutters and _SPREAD.search(draft.kept, *span):
+        if (
+            "]" not in self.reserved
+            and not draft.layout.cutters
+            and _SPREAD.search(draft.kept, *span)
+        ):
             rows = [row.span() for row in re.compile(rb"\[[^\[\]]*\]").finditer(draft.kept, *span)]
             draft.demand(len(rows) >= JUDGED_ROWS)
             if rows:
@@ -102,7 +108,10 @@ class Rows(Labelled):
 
     def _find_separators(self) -> None:
         later = self.draft.later
-        delimited = any(set(text.strip(DELIMITERS + " ")) & set(DELIMITERS) - set(self.reserved) for text in later[-3:-1] or later)
+        delimited = any(
+            set(text.strip(DELIMITERS + " ")) & set(DELIMITERS) - set(self.reserved)
+            for text in later[-3:-1] or later
+        )
         # A mark may stand between all the items, as in 3-1-2 or a -> c -> b.
         joints = Counter(it for text in later for it in re.split(r"\w+", text.strip())[1:-1])
         joint, count = (joints.most_common(1) or [("", 0)])[0]
@@ -132,7 +141,9 @@ class Rows(Labelled):
     def _skip_row_numbers(self) -> None:
         """As pandas and R write them."""
         draft = self.draft
-        rows = [row for text in draft.texts[len(draft.lines) // 4 + 1 :] if (row := self.split(text))]
+        rows = [
+            row for text in draft.texts[len(draft.lines) // 4 + 1 :] if (row := self.split(text))
+        ]
         firsts = [int(row[0]) if row[0].isdecimal() and len(row[0]) < 20 else -9 for row in rows]
         rises = sum(after == before + 1 for before, after in pairwise(firsts))
         whole, rest = (len({frozenset(row[skipped:]) for row in rows}) for skipped in (0, 1))

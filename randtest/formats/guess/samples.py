@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from randtest.core.errors import InputError
+from randtest.formats.fields.frames import PADDING
 from randtest.formats.guess import doubts, notation, recognise
 from randtest.formats.guess.decoration import set_aside
 from randtest.formats.guess.draft import Draft, NoValuesError, ending, fields_in, mostly
@@ -11,6 +12,7 @@ from randtest.formats.guess.header import numbers_columns
 from randtest.formats.guess.odd_columns import refuse_odd_columns
 from randtest.formats.guess.spelling import BLANK_NUMBERS, Spelling, one_of, usual_lines
 from randtest.formats.guess.tables import DELIMITERS, EVERY_COLUMN, refuse_table
+from randtest.formats.items import number_of
 from randtest.formats.values.parser import WHITESPACE, Parser
 
 NUMBERS = ("int", "float")
@@ -29,6 +31,7 @@ ESCAPED_SPACE = rb"\\[nrt]"
 COUNT_DIGITS = 9  # a count of the values has fewer
 UNLIKELY_DIGITS = 5  # a row of data with this many spells 0, 1, 2, ... once in 10^5 files
 WRAPPED_CHARACTERS = 60  # a shorter line is a message of its own
+_NO_VALUES = re.compile(r"\s*-{3,}\s*|\W*x\W*|(\s*\[,\d+\])+\s*")  # a rule, or R's names
 _DIEHARDER = re.compile(r"(?i)\s*type:\s*(\w)\s+count:\s*(\d{1,20})\s+numbit:\s*(\d{1,2})\s*")
 
 
@@ -66,8 +69,10 @@ class Samples(Spelling):
         if self.reserved:
             self._mixed = 2 * sum(character in self.reserved for character in text) <= len(text)
         elif format:
-            self._mixed = 3 * sum(recognise.is_value(format, it) for it in fields) <= 2 * len(fields)
-        self._spelt = usual_lines(draft.texts)
+            self._mixed = 3 * sum(recognise.is_value(format, it) for it in fields) <= 2 * len(
+                fields
+            )
+        self._spelt = usual_lines(list(map(self._bare, draft.texts)))
 
     def could_be_data(self, line: str) -> bool:
         if self._mixed or self._format is None:
@@ -75,11 +80,11 @@ class Samples(Spelling):
         format, characters = self._format, self.reserved or recognise.CHARACTERS[self._format]
         fields = fields_in(line) if fields_in(characters) == [characters] else [line]
         joined = "".join(fields)
-        if not joined or re.fullmatch(r"-{3,}", joined) or re.fullmatch(r"\W*x\W*", line):
-            return not joined  # a bracket; but not a rule, or what R calls a column
+        if not joined or _NO_VALUES.fullmatch(line):
+            return not joined  # a bracket
         spelt_alike = 5 * sum(character in characters for character in joined) > 4 * len(joined)
         if format in ("base64", "tokens"):  # a word is valid there
-            return spelt_alike and not self._spelt.excludes(line.strip())
+            return spelt_alike and not self._spelt.excludes(self._bare(line))
         values = sum(recognise.is_value(format, field) for field in fields)
         # "c(1) 5" and "ca. 3" are values gone wrong.
         damaged = 2 * values >= len(fields) and not re.search(r"[^\W\d]{3}", line)
@@ -95,15 +100,23 @@ class Samples(Spelling):
         if len(first) > 2 or len(first[0]) >= COUNT_DIGITS:
             return None
         # A count, or the rows and columns of a matrix.
-        among_fractions = digits > 3 and len(later) > 16 and mostly(r".*\d\.\d*[1-9].*", later)
-        among_fractions = among_fractions and not any(map(str.isdecimal, later))
-        return among_fractions or len(first[0]) < digits - UNLIKELY_DIGITS or None
+        sizes = [abs(number_of(field) or 0) for field in later]
+        large = self._format in NUMBERS and int(first[0]) > 16 * max(1, *sizes)
+        fractions = (
+            digits > 3 and all("." in field for field in later) and any(x % 1 for x in sizes)
+        )
+        small = len(first[0]) < digits - UNLIKELY_DIGITS
+        return (len(later) > 16 and (large or fractions)) or small or None
 
     def choose_parser(self) -> Parser:
         draft, request, format = self.draft, self.draft.request, self._format
         signed = request.takes_reals or (request.range or (0, 0))[0] < 0
-        if negatives := signed and format in NUMBERS and notation.has_bracketed_negatives(draft.texts):
-            self._swap("(", "-")
+        if (
+            negatives := signed
+            and format in NUMBERS
+            and notation.has_bracketed_negatives(draft.texts)
+        ):
+            self._swap("()", "-\n")
         text = "\n".join(draft.texts)
         if format == "base64" and request.format == "auto":
             draft.demand(len(text) >= recognise.BASE64_CHARACTERS)
@@ -135,10 +148,14 @@ class Samples(Spelling):
             return [narrow, wide] if bounded else [wide, narrow]
         return [narrow, wide, r"[-+]?0[xX]\w+"]
 
+    def _bare(self, line: str) -> str:
+        return line.strip("".join(set(PADDING) - set(self.reserved)))
+
     def _swap(self, written: str, meant: str) -> None:
         draft, swaps = self.draft, self.draft.layout.swaps
         draft.state(swaps=(swaps[0] + written, swaps[1] + meant))
-        draft.lines = [it._replace(text=it.text.replace(written, meant)) for it in draft.lines]
+        table = str.maketrans(written, meant.replace("\n", " "))
+        draft.lines = [it._replace(text=it.text.translate(table)) for it in draft.lines]
 
     def _read_dieharder_header(self) -> None:
         draft, request = self.draft, self.draft.request
@@ -195,7 +212,11 @@ class Samples(Spelling):
             self.blank_share = BLANK_NUMBERS
         # Among fewer characters, data often spells a word.
         wordlike = format == "base64" or len(self.reserved) >= 36
-        if wordlike and self._spelt.longest < WRAPPED_CHARACTERS and " " not in self._spelt.characters:
+        if (
+            wordlike
+            and self._spelt.longest < WRAPPED_CHARACTERS
+            and " " not in self._spelt.characters
+        ):
             self.usual = self._spelt
         if format == "float":
             fields = (field for row in rows for field in row)

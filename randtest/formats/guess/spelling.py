@@ -19,6 +19,7 @@ class Spelling(ABC):
     reserved = ""  # marks that are part of the values
     comment = b""
     ignored: tuple[bytes, ...] = ()
+    by_character = False  # whether each character of a row is a value
     framed = True  # whether a document or a table may hold the data
     usual: Usual | None = None
     blank_share = math.inf

@@ -81,7 +81,7 @@ def _find_name(draft: Draft, wanted: str, delimiter: str, width: int) -> tuple[s
         raise InputError(f"several columns are named {wanted!r}: give its number, from 1")
     ruled = lines[at + 1 :] and re.fullmatch(r"[-=:+| ]{4,}", lines[at + 1].saved)
     header = lines[at + bool(ruled)]
-    draft.narrow(header.stop + 1, len(draft.saved))
+    draft.narrow(header.stop + 1, len(draft.saved) - 1)
     draft.above = [header]
     if len(rows[at]) == 1 and mostly(_WITH_COMMA, draft.texts):
         return NO_DELIMITER, 0

@@ -15,7 +15,7 @@ JUDGED_LINES = 256
 UNLIKELY_BITS = 24
 _QUOTED = r"""(?:"[^"\s,]+"|'[^'\s,]+')"""
 # One in quotes, or a part of a list of them.
-_LISTED = rf"[\s\[]*{_QUOTED}[\s,\]]*|.*\[\s*{_QUOTED}(?:,\s*{_QUOTED})+.*"
+_LISTED = rf"[\s\[]*{_QUOTED}[\s,\]]*|\s*\d+,|.*\[\s*{_QUOTED}(?:,\s*{_QUOTED})+.*"
 
 
 class WholeLines(Spelling):
@@ -41,7 +41,9 @@ class WholeLines(Spelling):
     def could_be_data(self, line: str) -> bool:
         if self._listed and re.search("[\"']", line):
             return True
-        return not (self.usual and self.usual.excludes(" ".join(self.split(line)))) or not self.split(line)
+        return not (
+            self.usual and self.usual.excludes(" ".join(self.split(line)))
+        ) or not self.split(line)
 
     def looks_drawn(self, title: str) -> bool:
         return shape_of(title) == "a"

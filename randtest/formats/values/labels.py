@@ -48,7 +48,9 @@ class Alphabet(Labels):
         if places.min(initial=0) == FOREIGN:
             index = int(places.argmin())
             start = len(text) - len(text[ends[index - 1] + 1 if index else 0 :].lstrip(BLANK))
-            raise UnreadableError(start, f"{self._items.stranger!r} is not in --alphabet{self._hint}")
+            raise UnreadableError(
+                start, f"{self._items.stranger!r} is not in --alphabet{self._hint}"
+            )
         return places, ends
 
 
