@@ -14,7 +14,7 @@ from typing import Protocol
 from randtest.codes.protocol import Bettor, Code, Part
 from randtest.codes.stopping import optimal_stopping
 from randtest.core.errors import InputError
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array, SampleLaw
 from randtest.evidence.capital import Restarts
 from randtest.stream.chunks import Chunk, Setup
@@ -41,7 +41,7 @@ class Extra(Bettor):
     def __init__(self, code: ExtraCode) -> None:
         self._code = copy.deepcopy(code)
         self._restarts = Restarts()
-        self._best = (-math.inf, 0)  # the highest gain, and its chunk's first sample
+        self._best = (-math.inf, 0, 1)  # the highest gain, its chunk's start, a sample's bytes
 
     def update(self, chunk: Chunk) -> None:
         law, samples = chunk.setup.law, chunk.samples
@@ -62,17 +62,17 @@ class Extra(Bettor):
             )
         # Where printing has made some values a little likelier, each sample pays for that.
         self._restarts.step(gain - samples.new.size * math.log2(law.slack))
-        self._best = max(self._best, (gain, samples.start))
+        self._best = max(self._best, (gain, samples.start, samples.new.itemsize))
 
     def log2_capital(self) -> float:
         return self._restarts.log2_capital
 
     def finding(self) -> Finding:
-        gain, start = self._best
-        return Finding(
-            f"Your own code predicts the samples. Its best chunk, from sample {start:,}, "
-            f"gained {gain:,.1f} bits.",
-            {"start": start},
+        gain, start, width = self._best
+        return Finding.at(
+            "Your own code predicts the samples. Its best chunk, from sample ",
+            Offset(start, "start", width=width),
+            f", gained {gain:,.1f} bits.",
         )
 
 

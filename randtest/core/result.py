@@ -16,12 +16,44 @@ def p_bound(evidence_bits: float) -> float:
 
 
 @dataclass(frozen=True)
+class Offset:
+    """A place that a finding names, counted from the first byte that was tested."""
+
+    number: int
+    key: str | None = "offset"  # under which the finding's details hold it
+    modulus: int = 0  # if it recurs
+    width: int = 1  # bytes in each of the units that it counts
+
+    def __str__(self) -> str:
+        return f"{self.number:,}"
+
+    def moved(self, skipped: int) -> "Offset":
+        number = self.number + skipped // self.width
+        return replace(self, number=number % self.modulus if self.modulus else number)
+
+
+@dataclass(frozen=True)
 class Finding:
     """What a code has found: plain sentences, and its parameters as JSON values."""
 
     summary: str
     details: Mapping[str, Any] = field(default_factory=dict)
     code: str = ""  # a bettor leaves this to the engine
+    # What the summary was made of, if it names offsets.
+    parts: tuple[str | Offset, ...] = field(default=(), compare=False, repr=False)
+
+    @classmethod
+    def at(cls, *parts: str | Offset, **details: Any) -> "Finding":
+        """The parts are joined to make the summary, and their offsets join the details."""
+        offsets = {it.key: it.number for it in parts if isinstance(it, Offset) and it.key}
+        return cls("".join(map(str, parts)), details | offsets, parts=parts)
+
+    def moved(self, skipped: int) -> "Finding":
+        """With its offsets counted from `skipped` bytes earlier."""
+        if not self.parts:
+            return self
+        parts = (it.moved(skipped) if isinstance(it, Offset) else it for it in self.parts)
+        return replace(Finding.at(*parts, **self.details), code=self.code)
 
     def to_json(self) -> dict[str, Any]:
         return {"code": self.code, "summary": self.summary, **self.details}

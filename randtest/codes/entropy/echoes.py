@@ -16,7 +16,7 @@ from randtest.codes.entropy.claim import Stretch, Writer
 from randtest.codes.iid.projections import GOLDEN
 from randtest.codes.protocol import Bettor
 from randtest.core.jit import kernel
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.starts import log2_prior, prior_beyond
 from randtest.stream.chunks import Chunk, Setup
@@ -59,10 +59,13 @@ class Stuck(Echoes):
             self._longest = longest
             start = samples.first + last - longest
             value = self._law.name_of(int(samples.values[last]))
-            finding = Finding(
+            finding = Finding.at(
                 f"The source was stuck at {value} for {longest + 1:,} samples in a row, "
-                f"from offset {start:,}.",
-                {"offset": start, "length": longest + 1, "value": value},
+                "from offset ",
+                Offset(start),
+                ".",
+                length=longest + 1,
+                value=value,
             )
             self._note(start + 1, longest, 0.0, finding)
 
@@ -106,9 +109,12 @@ class Replay(Echoes):
         distance, length, stop = self._matches[2:].tolist()
         if length > before:
             start = stop - length
-            finding = Finding(
-                f"The {length:,} samples from offset {start:,} repeat those {distance:,} earlier.",
-                {"offset": start, "length": length, "distance": distance},
+            finding = Finding.at(
+                f"The {length:,} samples from offset ",
+                Offset(start),
+                f" repeat those {distance:,} earlier.",
+                length=length,
+                distance=distance,
             )
             self._note(start, length, log2_prior(distance - 1, distance), finding)
 

@@ -18,7 +18,7 @@ from randtest.codes.entropy.claim import USUAL_LEVEL, ClaimBettor, entropy_of
 from randtest.codes.iid.projections import GOLDEN
 from randtest.codes.protocol import Bettor
 from randtest.core.jit import kernel
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_sum
 from randtest.evidence.confidence import LOG2_TILT_WEIGHT, least_chances, log2_tilt_gains
@@ -75,11 +75,15 @@ class Guesser(ClaimBettor):
         hits, trials = self._starts.totals[best].tolist()
         start, method = int(self._starts.positions[best]), self.method()
         rate, allowed = tell_apart(hits / trials, self._chance)
-        since = f" from about sample {start:,}" if start else ""
-        return Finding(
-            f"Guessing {method.summary} is right with chance {rate}{since}; "
-            f"the claim allows {allowed}.",
-            {**method.details, "hits": hits, "trials": trials, "start": start},
+        since = (" from about sample ", Offset(start, "start")) if start else ()
+        return Finding.at(
+            f"Guessing {method.summary} is right with chance {rate}",
+            *since,
+            f"; the claim allows {allowed}.",
+            **method.details,
+            hits=hits,
+            trials=trials,
+            start=start,
         )
 
     def _log2_staked(self) -> Array:

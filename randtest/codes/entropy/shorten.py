@@ -18,7 +18,7 @@ import zstandard
 from randtest.codes.entropy.claim import BALLS, Stretch, Writer, urn_code_bits
 from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.windows import count_windows
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.starts import log2_prior, prior_beyond
 from randtest.stream.chunks import Chunk, Setup
@@ -78,10 +78,12 @@ class Compress(Writer):
     def update(self, chunk: Chunk) -> None:
         new, start, stop = chunk.samples.new, chunk.samples.start, chunk.samples.stop
         bits = self._length(np.packbits(new) if self._packs else new)
-        finding = Finding(
-            f"zstd writes the {new.size:,} samples from offset {start:,} in {bits / new.size:.3g} "
-            f"bits each, which is less than the {self._claim:g} claimed.",
-            {"offset": start, "length": new.size, "bits_per_sample": bits / new.size},
+        finding = Finding.at(
+            f"zstd writes the {new.size:,} samples from offset ",
+            Offset(start),
+            f" in {bits / new.size:.3g} bits each, which is less than the {self._claim:g} claimed.",
+            length=new.size,
+            bits_per_sample=bits / new.size,
         )
         self._keep_best([Stretch(new.size, bits - log2_prior(start, stop), finding)])
         self._log2_cash = math.log2(prior_beyond(stop))

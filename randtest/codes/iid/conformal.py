@@ -21,7 +21,7 @@ from randtest.codes.iid.contexts import Contexts, histogram, most_favoured
 from randtest.codes.iid.ranks import Ranks, RankSource
 from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.chains import Chain
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence import dirichlet
 from randtest.evidence.capital import log2_shares, log2_sum
@@ -81,10 +81,12 @@ class Change(Bettor):
         position, name = int(self._starts.positions[start]), FEATURES[feature]
         rose = self._starts.totals[start, feature] > 0
         change = "changed" if name == "shape" else "rose" if rose else "fell"
-        return Finding(
-            f"The source changed near sample {position:,}, at once or by drift: "
-            f"the {name} of its distribution {change}.",
-            {"change_at": position, "feature": name, "change": change},
+        return Finding.at(
+            "The source changed near sample ",
+            Offset(position, "change_at"),
+            f", at once or by drift: the {name} of its distribution {change}.",
+            feature=name,
+            change=change,
         )
 
     def _log2_staked(self) -> Array:

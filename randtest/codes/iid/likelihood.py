@@ -21,7 +21,7 @@ from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.chains import Chain
 from randtest.codes.statistical.markov import bit_chains
 from randtest.core.jit import kernel
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.best_iid import Urn, log2_over_best_iid
 from randtest.evidence.capital import log2_sum
@@ -105,16 +105,15 @@ class Change(Bettor):
         before, after = (row / row.sum() for row in self._splits()[best])
         symbol = 1 if projection.size == 2 else int(abs(np.sqrt(after) - np.sqrt(before)).argmax())
         old, new = tell_apart(before[symbol], after[symbol])
-        return Finding(
-            f"The source changed near sample {position:,}: the {projection.name} was "
-            f"{projection.name_of(symbol)} with chance {old} before, and {new} after.",
-            {
-                "view": projection.name,
-                "change_at": position,
-                "symbol": projection.name_of(symbol),
-                "before": float(before[symbol]),
-                "after": float(after[symbol]),
-            },
+        return Finding.at(
+            "The source changed near sample ",
+            Offset(position, "change_at"),
+            f": the {projection.name} was {projection.name_of(symbol)} with chance {old} before, "
+            f"and {new} after.",
+            view=projection.name,
+            symbol=projection.name_of(symbol),
+            before=float(before[symbol]),
+            after=float(after[symbol]),
         )
 
     def _splits(self) -> Array:
@@ -154,10 +153,13 @@ class Stuck(Bettor):
     def finding(self) -> Finding:
         symbol, start, length = self._most_surprising()
         value = self._projection.name_of(symbol)
-        return Finding(
-            f"The source was stuck from sample {start:,}: the {self._projection.name} was "
-            f"{value} for {length:,} samples in a row.",
-            {"view": self._projection.name, "start": start, "length": length, "symbol": value},
+        return Finding.at(
+            "The source was stuck from sample ",
+            Offset(start, "start"),
+            f": the {self._projection.name} was {value} for {length:,} samples in a row.",
+            view=self._projection.name,
+            length=length,
+            symbol=value,
         )
 
     def _most_surprising(self) -> tuple[int, int, int]:

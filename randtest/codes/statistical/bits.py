@@ -14,7 +14,7 @@ from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.chains import Orders
 from randtest.codes.statistical.markov import HIGH_FIRST, LOW_FIRST, ChainCounter
 from randtest.core.jit import kernel, popcount
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.capital import Restarts
 from randtest.stream.chunks import Chunk, Setup
@@ -110,9 +110,11 @@ class LateLean(Bettor):
         coin, lean = divmod(best, _LEANS.size)
         offset, chance = int(self._onsets[best]), 0.5 + float(_LEANS[lean]) / 2
         size = f"1/2 {'+' if chance > 0.5 else '-'} 2^{round(math.log2(abs(chance - 0.5)))}"
-        return Finding(
-            f"{_COINS[coin]} is near {size} from about offset {offset:,} on.",
-            {"offset": offset, "chance": chance},
+        return Finding.at(
+            f"{_COINS[coin]} is near {size} from about offset ",
+            Offset(offset),
+            " on.",
+            chance=chance,
         )
 
 

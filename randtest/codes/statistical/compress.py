@@ -18,7 +18,7 @@ import lz4.frame
 import zstandard
 
 from randtest.codes.protocol import Bettor
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.core.units import KIB, format_size
 from randtest.evidence.capital import Restarts, Stakes, log2_mean, log2_sum
@@ -92,10 +92,12 @@ class CompressorBet(Bettor):
 
     def finding(self) -> Finding:
         saved, offset, length = self._best
-        return Finding(
-            f"{self._compressor.name} shrinks the {format_size(length)} at offset {offset:,} "
-            f"by {saved / 8 / max(1, length):.2%}.",
-            {"offset": offset, "length": length, "bytes_saved": saved // 8},
+        return Finding.at(
+            f"{self._compressor.name} shrinks the {format_size(length)} at offset ",
+            Offset(offset),
+            f" by {saved / 8 / max(1, length):.2%}.",
+            length=length,
+            bytes_saved=saved // 8,
         )
 
 

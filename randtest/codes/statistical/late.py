@@ -12,7 +12,7 @@ from typing import NamedTuple
 from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.markov import ChainCounter, Markov
 from randtest.codes.statistical.symbols import Field
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.capital import Restarts, log2_mean
 from randtest.stream.chunks import Chunk, Setup
@@ -83,9 +83,14 @@ class Late(Bettor):
     def finding(self) -> Finding:
         _, start, stop, tally = max((level.best() for level in self._levels), key=_gain)
         found = self._counter.explain(tally)
-        return Finding(
-            f"{found.summary} Seen from offset {start:,} to {stop:,}.",
-            {**found.details, "offset": start, "length": stop - start},
+        return Finding.at(
+            f"{found.summary} Seen from offset ",
+            Offset(start),
+            " to ",
+            Offset(stop, key=None),
+            ".",
+            **found.details,
+            length=stop - start,
         )
 
 

@@ -17,7 +17,7 @@ from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.symbols import Field
 from randtest.codes.statistical.windows import Windows, tally_into
 from randtest.core.jit import kernel
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
 
@@ -101,19 +101,19 @@ class ParityRule(Rule):
     def finding(self, hits: int, trials: int) -> Finding:
         windows, bits = self.windows, self.windows.symbols.bits
         masks = [self.mask >> bits * age & (1 << bits) - 1 for age in range(windows.length)][::-1]
-        where = f", from offset {windows.phase} modulo {windows.stride}" * (windows.stride > 1)
-        return Finding(
+        phase = Offset(windows.phase, "phase", windows.stride)
+        where = (", from offset ", phase, f" modulo {windows.stride}")
+        return Finding.at(
             f"The xor of the bits under the masks {' '.join(f'{m:#x}' for m in masks)} in "
-            f"successive values of the {windows.symbols.name}{where} is {self.value} in "
-            f"{hits / trials:.3%} of {trials:,} cases, not half.",
-            {
-                "symbol": windows.symbols.name,
-                "masks": masks,
-                "stride": windows.stride,
-                "phase": windows.phase,
-                "value": self.value,
-                "share": hits / trials,
-            },
+            f"successive values of the {windows.symbols.name}",
+            *(where if windows.stride > 1 else ()),
+            f" is {self.value} in {hits / trials:.3%} of {trials:,} cases, not half.",
+            symbol=windows.symbols.name,
+            masks=masks,
+            stride=windows.stride,
+            phase=windows.phase,
+            value=self.value,
+            share=hits / trials,
         )
 
 

@@ -18,7 +18,7 @@ from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor
 from randtest.codes.statistical.bit_counts import most_lopsided
 from randtest.codes.statistical.symbols import wide_kinds
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import BYTES, HISTORY_BYTES, WordKind
@@ -45,17 +45,15 @@ class PeriodRule(Rule):
 
     def finding(self, hits: int, trials: int) -> Finding:
         how = f"stuck at {self.value}" if hits == trials else f"{self.value} too often"
-        return Finding(
-            f"Bit {self.bit} of one {self.kind.name} in every {self.period:,}, at offset "
-            f"{self.phase:,} modulo {self.period:,}, is {how}: {hits:,} times of {trials:,}.",
-            {
-                "word_bits": self.kind.bits,
-                "period": self.period,
-                "phase": self.phase,
-                "bit": self.bit,
-                "value": self.value,
-                "share": hits / trials,
-            },
+        return Finding.at(
+            f"Bit {self.bit} of one {self.kind.name} in every {self.period:,}, at offset ",
+            Offset(self.phase, "phase", self.period),
+            f" modulo {self.period:,}, is {how}: {hits:,} times of {trials:,}.",
+            word_bits=self.kind.bits,
+            period=self.period,
+            bit=self.bit,
+            value=self.value,
+            share=hits / trials,
         )
 
 

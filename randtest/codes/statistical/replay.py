@@ -13,7 +13,7 @@ import numpy as np
 
 from randtest.codes.protocol import Bettor
 from randtest.core.jit import kernel, popcount, prefetch
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.core.units import format_size
 from randtest.evidence.capital import Restarts
@@ -25,6 +25,7 @@ ANCHOR = 0xA7  # any byte serves
 SPAN = 8
 AHEAD = 32
 SIEVE_BITS = 6
+LONGEST_OUTPUT = 128  # bytes that a generator might make of one state
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -86,6 +87,16 @@ class Echo:
     offset: int
     source: int
     length: int
+    ended: bool  # whether the bytes after it were seen to differ
+
+    @property
+    def cause(self) -> str:
+        """Nothing, where too little of it has been seen to tell."""
+        if self.length > LONGEST_OUTPUT:
+            period = f", or a period of {self.offset - self.source:,} bytes"
+            return f": a replayed stretch{period * (not self.ended)}"
+        collision = ", and then part from them, as when a small state or seed comes up twice"
+        return collision * self.ended
 
 
 class Replay(Bettor):
@@ -129,16 +140,14 @@ class Replay(Bettor):
     def finding(self) -> Finding | None:
         if (echo := self._echo) is None:
             return None
-        distance = echo.offset - echo.source
-        return Finding(
-            f"At least {format_size(echo.length)} from offset {echo.offset:,} repeat those from "
-            f"offset {echo.source:,}: a replayed stretch, or a period of {distance:,} bytes.",
-            {
-                "offset": echo.offset,
-                "first_offset": echo.source,
-                "distance": distance,
-                "length": echo.length,
-            },
+        return Finding.at(
+            f"At least {format_size(echo.length)} from offset ",
+            Offset(echo.offset),
+            " repeat those from offset ",
+            Offset(echo.source, "first_offset"),
+            f"{echo.cause}.",
+            distance=echo.offset - echo.source,
+            length=echo.length,
         )
 
     def _anchors(self, data: Array, places: int) -> Array:
@@ -153,15 +162,22 @@ class Replay(Bettor):
         offset, source = int(offsets[0]), int(sources[0])
         distance = offset - source
         end = int(offsets[offsets - sources == distance][-1]) + 2 * self._span
-        # While the original is still on the tape, the copy's first byte can be found exactly.
-        if (reach := source - data.first) > 0:
-            copy = data.values[distance : distance + reach]
-            differing = np.flatnonzero(copy != data.values[:reach])
-            offset -= reach - (int(differing[-1]) + 1 if differing.size else 0)
-        if self._echo and self._echo.offset - self._echo.source == distance:
-            offset = min(offset, self._echo.offset)
-        if not self._echo or end - offset > self._echo.length:
-            self._echo = Echo(offset, offset - distance, end - offset)
+        ended = False
+        # While the original is still on the tape, the copy's ends can be found exactly.
+        if (reach := source - data.first) >= 0:
+            differs = data.values[distance:] != data.values[:-distance]
+            offset -= _until(differs[:reach][::-1])
+            end = source + distance + _until(differs[reach:])
+            ended = end < data.stop
+        if (last := self._echo) and last.offset - last.source == distance and not last.ended:
+            offset = min(offset, last.offset)
+        if not last or end - offset >= last.length:
+            self._echo = Echo(offset, offset - distance, end - offset, ended)
+
+
+def _until(flags: Array) -> int:
+    """How many come before the first that is set."""
+    return int(flags.argmax()) if flags.any() else flags.size
 
 
 def build_small(setup: Setup) -> list[Bettor]:

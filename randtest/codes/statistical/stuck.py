@@ -9,7 +9,7 @@ import numpy as np
 
 from randtest.codes.protocol import Bettor
 from randtest.core.jit import kernel
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.capital import Restarts
 from randtest.evidence.hits import SHARES, log2_hit_gains
@@ -79,9 +79,13 @@ def _longest_run(words: Words, depth: int) -> Finding:
         what = f"is stuck at 0x{pattern}"
     else:
         what = f"repeats itself with a period of {period} bytes"
-    return Finding(
-        f"The stream {what} for {run.size:,} bytes from offset {offset:,}.",
-        {"offset": offset, "length": run.size, "period": period, "pattern": pattern},
+    return Finding.at(
+        f"The stream {what} for {run.size:,} bytes from offset ",
+        Offset(offset),
+        ".",
+        length=run.size,
+        period=period,
+        pattern=pattern,
     )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from randtest.codes.protocol import Bettor
 from randtest.core.jit import kernel, popcount
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_sum
 from randtest.evidence.starts import log2_prior, prior_beyond
@@ -105,9 +105,8 @@ class Watch(Bettor):
         if not length:
             return None
         what = "have their top bit clear, as in text" if is_ascii else "have lopsided bits"
-        return Finding(
-            f"About {length:,} bytes from offset {offset:,} {what}.",
-            {"offset": offset, "length": length},
+        return Finding.at(
+            f"About {length:,} bytes from offset ", Offset(offset), f" {what}.", length=length
         )
 
 

@@ -13,7 +13,7 @@ from randtest.codes.statistical.followers.archive import (
 )
 from randtest.codes.statistical.followers.search import Lead
 from randtest.core.jit import kernel, popcount
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk
 
@@ -82,25 +82,24 @@ class FollowerRule(Rule):
         same = [_name(piece) for piece in context]
         same += [f"position modulo {period:,}"] * (clock_bytes > 0)
         same += ["the top byte of a golden-ratio count of 32-bit words"] * (GOLDEN_CLOCK in key)
-        where = f" at offset {phase} modulo {stride}" * (stride > 1)
-        where += f", each after a byte below {256 >> self._thinned}," * (self._thinned > 0)
+        where = (" at offset ", Offset(phase, "phase", stride), f" modulo {stride}")
+        after = f", each after a byte below {256 >> self._thinned}," * (self._thinned > 0)
         follower = " and ".join(map(_name, self._follower))
-        return Finding(
-            f"What follows a context can be told from last time. Two zero bytes{where} that agree "
-            f"in {', '.join(same)} also agree in {'the xor of ' * parity}{follower} in "
-            f"{hits / trials:.2%} of {trials:,} cases, not {100 * self.chance:.3g}%.",
-            {
-                "stride": stride,
-                "phase": phase,
-                "period": period,
-                "golden_count": GOLDEN_CLOCK in key,
-                "below": 256 >> self._thinned,
-                "context": [[index - MARKER, mask] for index, mask in context],
-                "follower": [[index - MARKER, mask] for index, mask in self._follower],
-                "parity": parity,
-                "share": hits / trials,
-                "chance": self.chance,
-            },
+        return Finding.at(
+            "What follows a context can be told from last time. Two zero bytes",
+            *(where if stride > 1 else ()),
+            f"{after} that agree in {', '.join(same)} also agree in {'the xor of ' * parity}"
+            f"{follower} in {hits / trials:.2%} of {trials:,} cases, not {100 * self.chance:.3g}%.",
+            stride=stride,
+            phase=phase,
+            period=period,
+            golden_count=GOLDEN_CLOCK in key,
+            below=256 >> self._thinned,
+            context=[[index - MARKER, mask] for index, mask in context],
+            follower=[[index - MARKER, mask] for index, mask in self._follower],
+            parity=parity,
+            share=hits / trials,
+            chance=self.chance,
         )
 
 
