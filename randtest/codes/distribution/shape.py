@@ -14,7 +14,7 @@ from randtest.codes.distribution.counts import CellCounter, tally_of
 from randtest.codes.distribution.moments import ASPECTS, shape_sentence
 from randtest.codes.distribution.wording import oddest_sentence, picture
 from randtest.codes.protocol import Bettor
-from randtest.core.result import Finding
+from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.bounded import LN2, LOG2_TILT_WEIGHTS, TILTS, with_cash
 from randtest.evidence.capital import Restarts, log2_shares, log2_sum
@@ -112,8 +112,8 @@ class Drift(Bettor):
             aspect = "mix of the labels"
         if start < self._whole.tally()[0, -1] / 3:  # it may have been there all along
             return self._whole.finding()
-        summary = f"The {aspect} is off from about value {start:,} on."
-        return Finding(summary, {"aspect": aspect, "start": start})
+        opening = f"The {aspect} is off from about value "
+        return Finding.at(opening, Offset(start, "start"), " on.", aspect=aspect)
 
     def _staked(self) -> Array:
         return np.asarray(self._restarts.log2_staked + self._tilts.log2_weights)
