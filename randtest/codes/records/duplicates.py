@@ -15,6 +15,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from randtest.codes.amounts import amount
 from randtest.codes.entropy import echoes
 from randtest.codes.entropy.claim import Stretch, Writer, urn_code_bits
 from randtest.codes.iid.projections import GOLDEN
@@ -78,16 +79,34 @@ class Memory:
         places = urn_code_bits(np.array([[self.count, self._begun - self.count]]))[0, 0]
         return float(places) + self._choice_bits
 
-    def finding(self) -> Finding:
+    def finding(self, chance: float, source: str) -> Finding:
+        """`chance` is that of two records being equal, and `source` what would give it."""
         name, noun = self.records.name, self.records.noun
         listed = "; ".join(f"{name(later)} repeats {name(first)}" for first, later in self._pairs)
-        summary = f"Duplicates: {listed}."
-        if self.records.length == 1:
-            summary = f"{self.count:,} of {self._begun:,} samples equal an earlier one."
-        elif self.count > len(self._pairs):
-            summary += f" In all, {self.count:,} of {self._begun:,} {noun}s repeat an earlier one."
+        fills, rest = divmod(self._begun, len(self._rows))
+        expected = fills * _repeats(len(self._rows), chance) + _repeats(rest, chance)
+        opening, noun = (
+            (f"Duplicates: {listed}. In all, ", noun) if self.records.length > 1 else ("", "sample")
+        )
+        summary = (
+            f"{opening}{self.count:,} of {self._begun:,} {noun}s equal{'s' * (self.count == 1)} "
+            f"an earlier one, where {source} {amount(expected)}."
+        )
         pairs = [list(map(self.records.number, pair)) for pair in self._pairs]
-        return Finding(summary, {"duplicates": pairs, "count": self.count})
+        return Finding(summary, {"duplicates": pairs, "count": self.count, "expected": expected})
+
+    def chance_equal(self) -> float:
+        """Of two records whose samples are independent, and as common as those held."""
+        held = self._rows[: self._held].ravel()[:MOST_SAMPLES]
+        counts = np.unique(held, return_counts=True)[1]
+        return float(((counts / held.size) ** 2).sum() ** self.records.length)
+
+
+def _repeats(count: int, chance: float) -> float:
+    """The mean number of so many draws that equal an earlier one, if all values are as likely."""
+    if count * chance < 1e-4 or chance >= 1:
+        return min(math.comb(count, 2) * chance, max(0, count - 1))
+    return count + math.expm1(count * math.log1p(-chance)) / chance
 
 
 @kernel
@@ -121,8 +140,11 @@ def _look_up(
 class Duplicates(Bettor):
     """`surprise` gives the sum over some records of at most -log2 of each one's chance."""
 
-    def __init__(self, memory: Memory, surprise: Callable[[Array], float]) -> None:
+    def __init__(
+        self, memory: Memory, surprise: Callable[[Array], float], chance: float | None = None
+    ) -> None:
         self._memory, self._surprise = memory, surprise
+        self._chance = chance  # of two equal records, if the null states it
         self._won = 0.0
 
     def update(self, chunk: Chunk) -> None:
@@ -133,7 +155,10 @@ class Duplicates(Bettor):
         return log2_sum([0, self._won - self._memory.bits]) - 1
 
     def finding(self) -> Finding | None:
-        return self._memory.finding() if self._memory.count else None
+        if not self._memory.count:
+            return None
+        chance = self._memory.chance_equal() if self._chance is None else self._chance
+        return self._memory.finding(chance, "chance gives")
 
 
 class ClaimDuplicates(Writer):
@@ -148,7 +173,10 @@ class ClaimDuplicates(Writer):
     def stretches(self) -> Sequence[Stretch]:
         memory = self._memory
         samples = memory.count * memory.records.length
-        return [Stretch(samples, memory.bits + 1, memory.finding())] if samples else ()
+        if not samples:
+            return ()
+        finding = memory.finding(2.0 ** (-self._claim * memory.records.length), "the claim allows")
+        return [Stretch(samples, memory.bits + 1, finding)]
 
 
 def log2_orders(rows: Array) -> float:
@@ -169,7 +197,10 @@ def memories(setup: Setup) -> list[Memory]:
 
 def uniform(setup: Setup) -> list[Bettor]:
     bits = math.log2(setup.law.size / setup.law.slack)
-    whole = [Duplicates(memory, lambda rows: bits * rows.size) for memory in memories(setup)]
+    whole = [
+        Duplicates(memory, lambda rows: bits * rows.size, 2.0 ** (-bits * memory.records.length))
+        for memory in memories(setup)
+    ]
     # Lines of mixed lengths are not records, but a duplicate among them is a replayed stretch.
     return [*whole, *(echoes.replay(setup, bits) if setup.law.alphabet else ())]
 
