@@ -8,6 +8,7 @@ from randtest.core.result import Explanation, Position, Result
 from randtest.core.samples import Array
 from randtest.engine import Engine
 from randtest.engine.teams import Member
+from randtest.explain.diagnosis.opening import blame_opening_run
 from randtest.explain.estimates import BitCounts
 from randtest.explain.explanation import explain, is_counting
 from randtest.explain.little_data import blind_spot
@@ -41,6 +42,8 @@ class Insight:
         if not result.samples:
             return result
         self._engine.catch_up()
+        if self._null.uniform and around is not None and not start:
+            result = blame_opening_run(result, self._setup.law, around)
         result = replace(
             result,
             estimates=self._bit_counts.estimates(result.alpha) if self._bit_counts else None,

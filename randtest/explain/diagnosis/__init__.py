@@ -83,6 +83,7 @@ def _causes(
     if related:
         return
     yield copies
+    yield repeats.opposite_columns(law, samples, start)
     yield repeats.rows_without_repeats(law, samples, start)
     yield words.ends_of_unit_range(law, samples)
     yield words.uneven_values(law, samples)

@@ -1,6 +1,7 @@
 """Causes that lie in how samples recur: a repeating key, copied stretches, or no repeats at all."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 
@@ -15,8 +16,11 @@ MOST_SAMPLES = 1 << 22
 CERTAIN = 7.0
 MULTIPLES = 16
 SHORT_KEYS = 64
+FARTHEST_MULTIPLE = 256
 # Below this share of equal bytes, the counts are too noisy to improve on a correlation.
 FAINT_SHARE = 0.01
+# Below this share, anything with a period looks like a key, so the key itself is sought.
+PLAIN_SHARE = 0.02
 # Equal samples at some distance are counted among this many.
 COMPARED = 1 << 15
 # A congruential generator's low bytes have a period too, so a key must show in every lane.
@@ -24,6 +28,7 @@ LANES = 8
 FEWEST_AVOIDED_REPEATS = 30
 LONGEST_ROW = 4096
 REPEATED_LINE_BITS = 20
+LONGEST_PAIRED_ROW, FEWEST_ROWS = 8, 32
 
 
 def repeated_lines(
@@ -125,16 +130,31 @@ def _key(data: Array, rough_period: int) -> Finding | None:
     if levels.max() < max(1.25 * chance, FAINT_SHARE):
         period = rough_period
     share = _share_equal(data, lag := _far_multiple(period))
-    # An echo shows at one lag, and a key at its multiples too.
-    lags = [lag, 3 * lag] if 4 * lag < data.size else [lag]
+    # An echo fades with distance, and a key does not.
+    farthest = lag * max(3, min(FARTHEST_MULTIPLE, data.size // (4 * lag)))
+    lags = [lag, 3 * lag, farthest] if 4 * lag < data.size else [lag]
     if period == 1 or share < 1.1 * chance or not all(_key_cancels(data, it) for it in lags):
         return None
     summary = (
         f"The bytes have a period of {period:,}: bytes a multiple of that apart are equal "
-        f"{share:.1%} of the time, where {chance:.1%} would by chance. Data that is xored with a "
-        f"repeating key of {period:,} bytes looks like this, and so do records of that size."
+        f"{share:.1%} of the time, where {chance:.1%} would by chance."
+    )
+    if share < PLAIN_SHARE and not _shows_key(data, period):
+        return Finding(summary, {"cause": "period", "period": period})
+    summary += (
+        f" Data that is xored with a repeating key of {period:,} bytes looks like this, "
+        "and so do records of that size."
     )
     return Finding(summary, {"cause": "repeating-key", "period": period})
+
+
+def _shows_key(data: Array, period: int) -> bool:
+    """A key makes every bit of every place lean, each in a direction of its own."""
+    rows = data[: data.size // period * period].reshape(-1, period)
+    ones = np.array([np.count_nonzero(rows & 1 << bit, axis=0) for bit in range(8)])
+    leans = (2 * ones - len(rows)) / math.sqrt(len(rows))
+    all_alike = np.abs(np.sign(leans).sum(axis=0)) == 8
+    return bool((np.abs(leans) > 2).mean() > 0.9 and all_alike.mean() < 0.5)
 
 
 def _key_cancels(data: Array, lag: int) -> bool:
@@ -173,6 +193,27 @@ def _copies(law: SampleLaw, samples: Array, lag: int) -> Finding | None:
     return Finding(summary, {"cause": "copies", "distance": lag})
 
 
+def opposite_columns(law: SampleLaw, samples: Array, start: int) -> Finding | None:
+    """samples[0] is sample `start` of the input."""
+    samples = samples[: 4 * COMPARED]
+    # Two opposite bits are a shuffle.
+    for length in range(2, LONGEST_PAIRED_ROW + 1) if law.size > 2 else ():
+        rows = whole_records(samples, start, length)
+        if len(rows) < FEWEST_ROWS:
+            break
+        for first, second in combinations(range(length), 2):
+            column = rows[:, first]
+            if (law.size - 1 - column == rows[:, second]).all() and np.unique(column).size > 2:
+                summary = (
+                    f"In every row of {length}, column {second + 1} is the opposite of column "
+                    f"{first + 1}: it lies as far from the top of the range as that does from "
+                    "the bottom. If that is intended, test only one of them."
+                )
+                details = {"row": length, "columns": [first + 1, second + 1]}
+                return Finding(summary, {"cause": "opposite-columns", **details})
+    return None
+
+
 def rows_without_repeats(law: SampleLaw, samples: Array, start: int) -> Finding | None:
     """Shuffles and lottery draws. samples[0] is sample `start` of the input."""
     samples = samples[: 4 * COMPARED]
@@ -187,7 +228,8 @@ def rows_without_repeats(law: SampleLaw, samples: Array, start: int) -> Finding 
         # A cycle has no repeats within its length either, wherever the rows begin.
         varied = (later - earlier).min(initial=length) < length
         parts_all = (later // length != earlier // length).all()
-        if expected >= FEWEST_AVOIDED_REPEATS and varied and parts_all:
+        fits = length > LONGEST_PAIRED_ROW or _pairs_are_even(law, samples, start, length)
+        if expected >= FEWEST_AVOIDED_REPEATS and varied and parts_all and fits:
             what = "a permutation of all the values" if length == law.size else "free of repeats"
             null = "shuffle" if length == law.size else "subset"
             summary = (
@@ -197,3 +239,12 @@ def rows_without_repeats(law: SampleLaw, samples: Array, start: int) -> Finding 
             )
             return Finding(summary, {"cause": "no-replacement", "row": length})
     return None
+
+
+def _pairs_are_even(law: SampleLaw, samples: Array, start: int, length: int) -> bool:
+    """Columns that follow from each other never meet either, but they leave most pairs out."""
+    rows = np.sort(whole_records(samples, start, length)).astype(np.uint64)
+    pairs = [low * np.uint64(law.size - 1) + high for low, high in combinations(rows.T, 2)]
+    counts = np.unique(pairs, return_counts=True)[1]
+    expected = math.comb(int(counts.sum()), 2) / math.comb(law.size, 2)
+    return bool((counts * (counts - 1) // 2).sum() <= 1.25 * expected + CERTAIN * expected**0.5)
