@@ -28,18 +28,35 @@ def side_by_side(
     settings: Settings,
     stopped: Stopped,
     portable: bool = False,
-) -> Iterator[Outcome]:
-    """Yields in the order given. Tests are `portable` if another process could run them."""
+) -> Iterator[Outcome | None]:
+    """Yields in the order given, with None for each test that a stop has cancelled.
+
+    Tests are `portable` if another process could run them.
+    """
     count = min(settings.run.jobs or available_cores(), len(tests))
     if apart := portable and 1 < count <= len(tests) / LEAST_FOR_PROCESSES:
         settings = settings.with_run(jobs=1)
+    tasks = (partial(_numbered, place, test, settings) for place, test in enumerate(tests))
+    done = 0
     with closing(Processes(count) if apart else Threads(count)) as workers:
-        yield from workers.run((partial(test, settings) for test in tests), stopped, len(tests))
+        for place, outcome in workers.run(tasks, stopped, len(tests)):
+            yield from [*[None] * (place - done), outcome]
+            done = place + 1
+    yield from [None] * (len(tests) - done)
+
+
+def _numbered(
+    place: int, test: Callable[[Settings, Stopped], Outcome], settings: Settings, stopped: Stopped
+) -> tuple[int, Outcome]:
+    return place, test(settings, stopped)
 
 
 def ranked(results: Sequence[Result]) -> list[Result]:
     """The soonest rejected first, then those that passed, then those without a verdict."""
-    return sorted(
-        results,
-        key=lambda it: (it.rejected_at or math.inf, it.verdict == "error", -it.evidence_bits),
-    )
+    by_samples = all(it.unit != "byte" for it in results if it.rejected_at)
+
+    def rank(result: Result) -> tuple[float, bool, float]:
+        needed = result.samples_at_rejection if by_samples else result.rejected_at
+        return needed or math.inf, result.verdict == "error", -result.evidence_bits
+
+    return sorted(results, key=rank)

@@ -22,14 +22,16 @@ class Output:
     tee: bool = False
     report: Path | None = None
 
-    def chunk(self, record: ChunkRecord) -> None:
+    def chunk(self, record: ChunkRecord, unit: str) -> None:
         if self.trace:
-            self._print(json_line(record.to_json()) if self.as_json else describe_chunk(record))
+            self._print(
+                json_line(record.to_json()) if self.as_json else describe_chunk(record, unit)
+            )
 
     def result(self, result: Result) -> None:
         if result.verdict == "error":
             complain(f"{result.input}: {result.message}")
-        if self.as_json and result.regions:
+        if self.as_json and result.kind == "scan":
             from randtest.report.scan_json import json_pieces
 
             for piece in json_pieces(result):
@@ -40,7 +42,12 @@ class Output:
         elif result.verdict != "error":
             self._print(describe(result))
             if result.streams and any(stream.bytes for stream in result.streams):
-                self._print(textwrap.indent(tables.seeds(result.streams), INDENT))
+                self._print(textwrap.indent(tables.seeds(result.streams, result.unit), INDENT))
+
+    def untested(self, result: Result) -> None:
+        """One message speaks of all such inputs, but each has its record."""
+        if self.as_json:
+            self._print(json_line(result.to_json()))
 
     def ranking(self, results: Sequence[Result]) -> None:
         from randtest.campaign.candidates import ranked

@@ -1,7 +1,7 @@
 """`randtest test`: runs the inputs and prints their results."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -21,13 +21,13 @@ from randtest.core.settings import Settings
 from randtest.nulls import choose_codes, choose_null
 from randtest.report import html
 from randtest.report.plot_runs import keep_for_plot
-from randtest.report.progress import progress
+from randtest.report.progress import Show, progress
 from randtest.session.feeder import Feeder, Stop
-from randtest.session.judge import Show
 from randtest.session.session import Stopped
 from randtest.sources import Source
 
 Run = tuple[Result, list[ChunkRecord]]
+STOPPED = "A signal stopped the test, so the rest of the input is untested."
 
 
 def test_all(inputs: list[Input | Streams], settings: Settings, output: Output) -> int:
@@ -38,28 +38,44 @@ def test_all(inputs: list[Input | Streams], settings: Settings, output: Output) 
         html.check_available()
         html.check_destination(output.report)
     jit.on_first_compile(lambda: complain("compiling kernels; later runs will start faster"))
-    runs = []
+    runs: list[Run] = []
+    tested: list[Result] = []
+    untested: list[Result] = []
     with catching_signals() as caught:
-        for result, trace in _runs(inputs, settings, output, lambda: bool(caught)):
-            if caught and result.verdict == "error" and not result.bytes:
-                result = replace(result, message=f"stopped by {caught[0].name} before any data")
-            runs.append((result, trace))
-            output.result(result)
-    results = [result for result, _ in runs]
-    if len(results) > 1 and not settings.run.state:
-        output.ranking(results)
-    if output.report and runs:
+        for chosen, run in _runs(inputs, settings, output, lambda: bool(caught)):
+            if run:
+                tested.append(run[0])
+                output.result(run[0])
+            else:
+                message = f"stopped by {caught[0].name} before any data"
+                result = no_verdict(chosen.name, choose_null(settings).name, settings, message)
+                untested.append(replace(result, seed=chosen.seed))
+                run = untested[-1], []
+                output.untested(untested[-1])
+            runs.append(run)
+    if len(runs) > 1 and not settings.run.state:
+        output.ranking([result for result, _ in runs])
+    if output.report:
         html.write_report(output.report, runs)
-    if caught and all(result.verdict != "fail" for result in results):
-        if not results or results[-1].verdict == "pass":
-            complain(f"stopped by {caught[0].name}")
-        return 128 + caught[0]
-    return exit_status(results)
+    if skipped := inputs[len(runs) :]:
+        complain(f"{_listed([it.name for it in skipped])}: not tested, after the rejection")
+    if untested:
+        complain(f"{_listed([it.input for it in untested])}: {untested[0].message}")
+    if not caught or any(result.verdict == "fail" for result in tested):
+        return exit_status(tested)
+    if not untested and tested[-1].verdict == "pass":
+        complain(f"stopped by {caught[0].name}")
+    return 128 + caught[0]
+
+
+def _listed(names: list[str]) -> str:
+    return names[0] + f" and {len(names) - 1:,} more of the inputs" * (len(names) > 1)
 
 
 def _runs(
     inputs: list[Input | Streams], settings: Settings, output: Output, stopped: Stopped
-) -> Iterator[Run]:
+) -> Iterator[tuple[Input | Streams, Run | None]]:
+    """In the order given. An input has no run if a stop came before any of it was tested."""
     if len(inputs) > 1:
         from randtest.campaign.candidates import sharing_alpha, side_by_side
 
@@ -71,13 +87,13 @@ def _runs(
             tests = [partial(_test, it, output, False) for it in inputs]
             # Another process has not our descriptors, such as those of the shell's <(...).
             portable = not any(it == "stdin" or "/fd/" in it for it in names)
-            yield from side_by_side(tests, settings, stopped, portable)
+            yield from zip(inputs, side_by_side(tests, settings, stopped, portable), strict=True)
             return
     live = sys.stderr is not None and sys.stderr.isatty() and not output.trace
     for chosen in inputs:
-        result, trace = _test(chosen, output, live, settings, stopped)
-        yield result, trace
-        if stopped() or (result.state_id and result.rejected_at and not settings.run.keep_going):
+        run = None if stopped() else _test(chosen, output, live, settings, stopped)
+        yield chosen, run
+        if run and run[0].state_id and run[0].rejected_at and not settings.run.keep_going:
             return
 
 
@@ -87,11 +103,12 @@ class _Watcher:
     def __init__(self, output: Output, live: bool) -> None:
         self.output, self._live = output, live
         self.trace: list[ChunkRecord] = []
-        self._show: Show = lambda record: None
+        self._show: Show = lambda record, unit: None
+        self.unit: Callable[[], str] = lambda: "byte"
 
     def __call__(self, record: ChunkRecord) -> None:
-        self.output.chunk(record)
-        self._show(record)
+        self.output.chunk(record, self.unit())
+        self._show(record, self.unit())
         if self.output.report:
             keep_for_plot(self.trace, record)
 
@@ -103,23 +120,28 @@ class _Watcher:
 
 def _test(
     chosen: Input | Streams, output: Output, live: bool, settings: Settings, stopped: Stopped
-) -> Run:
+) -> Run | None:
     watcher = _Watcher(output, live)
     try:
         if isinstance(chosen, Streams):
-            return _test_streams(chosen, settings, watcher, stopped), watcher.trace
-        result = _test_input(chosen, settings, watcher, stopped)
+            result = _test_streams(chosen, settings, watcher, stopped)
+        else:
+            result = replace(_test_input(chosen, settings, watcher, stopped), seed=chosen.seed)
     except BrokenPipeError:
         raise  # nobody is left to read the other results
     except Exception as error:
         result = no_verdict(chosen.name, choose_null(settings).name, settings, cause(error))
-    return replace(result, seed=chosen.seed), watcher.trace
+        result = replace(result, seed=chosen.seed)
+    if stopped() and result.verdict == "error" and not result.bytes:
+        return None
+    return result, watcher.trace
 
 
 def _test_input(chosen: Input, settings: Settings, watcher: _Watcher, stopped: Stopped) -> Result:
     stop = Stop(settings.run, stopped)
     session = start_session(settings_for(chosen, settings), chosen.name, watcher, stop)
     session.interleaved = chosen.interleaved
+    watcher.unit = lambda: session.unit
     opened: list[Source] = []
     with ExitStack() as stack:
 
@@ -131,6 +153,8 @@ def _test_input(chosen: Input, settings: Settings, watcher: _Watcher, stopped: S
 
         tee = sys.stdout.buffer if watcher.output.tee else None
         result = Feeder(session, stop, tee).run(open_source)
+    if stopped() and session.cut and result.verdict == "pass":
+        result = replace(result, notes=(*result.notes, STOPPED))
     if opened and isinstance(opened[0], Interleaved):
         return replace(result, pooled=opened[0].pooled(result.bytes))
     return result
@@ -142,6 +166,7 @@ def _test_streams(
     from randtest.campaign.streams import Experiment
 
     experiment = Experiment(streams, settings, watcher)
+    watcher.unit = lambda: experiment.unit
     size = settings.run.nbytes and settings.run.nbytes * len(streams.seeds)
     with watcher.showing(streams.name, experiment.bytes_before, size):
         return experiment.run(stopped)

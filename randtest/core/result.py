@@ -75,6 +75,7 @@ class StreamScore:
     seed: int
     bytes: int = 0
     evidence_bits: float = 0.0
+    samples: int = 0
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,7 @@ class Result:
     seed: int | None = None
     bytes: int = 0
     samples: int = 0
+    unit: str = "byte"  # in which a person counts the input; any other names a sample
     log2_e: float = 0.0
     evidence_bits: float = 0.0
     p_bound: float = 1.0
@@ -200,6 +202,13 @@ class Result:
     streams: tuple[StreamScore, ...] | None = None
     seconds: float = field(default=0.0, compare=False)
 
+    @property
+    def samples_at_rejection(self) -> int | None:
+        """An estimate, if the test went on beyond it."""
+        return self.rejected_at and round(self.rejected_at * self.samples / self.bytes)
+
     def to_json(self) -> dict[str, Any]:
-        whole = self if self.regions is None else replace(self, regions=tuple(self.regions))
+        whole = self
+        if self.kind == "scan":  # its lists may be on disk
+            whole = replace(self, regions=tuple(self.regions or ()), gaps=tuple(self.gaps or ()))
         return asdict(whole) | {"findings": [finding.to_json() for finding in self.findings]}

@@ -66,6 +66,17 @@ def format_size(count: float) -> str:
     return f"{number} {_PREFIXES[power - 1]}iB"
 
 
+def format_count(count: float, unit: str) -> str:
+    """Of bytes, or of anything else with a regular plural."""
+    if unit == "byte":
+        return format_size(count)
+    return f"{round(count):,} {unit}{'s' * (round(count) != 1)}"
+
+
+def format_amount(size: int, samples: int, unit: str) -> str:
+    return format_count(size if unit == "byte" else samples, unit)
+
+
 def _parse(text: str, units: Mapping[str, int | Fraction], example: str) -> Fraction:
     found = _QUANTITY.fullmatch(text)
     if not found or found[3].lower() not in units:

@@ -98,4 +98,4 @@ class NoClaim(MinEntropy):
         return math.log2(law.size)
 
     def acceptance(self, size: str) -> str:
-        return f"measured {size}, with no claim to test"
+        return f"{size}, with no claim to test"

@@ -13,7 +13,7 @@ from randtest.core.atomic import write_atomically
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Result
 from randtest.core.units import format_size
-from randtest.report import tokens
+from randtest.report import text, tokens
 from randtest.report.escape import printable
 from randtest.report.plot_runs import Run, most_telling, require_extra
 
@@ -70,6 +70,9 @@ def _write(path: Path, **parts: object) -> None:
     environment.filters |= {
         "printable": lambda value: printable(str(value)),
         "size": format_size,
+        "tested": text.tested,
+        "rejected_at": text.rejected_at,
+        "is_measurement": text.is_measurement,
         "bits": lambda bits: f"{round(bits, 1) or 0:,.1f}",  # never -0.0
         "token_diagram": tokens.diagram,
         "token_remarks": tokens.remarks,

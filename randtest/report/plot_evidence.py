@@ -11,6 +11,7 @@ from randtest.core.units import format_size
 from randtest.report.escape import printable
 from randtest.report.plot_runs import Run
 from randtest.report.plot_style import INK, MUTED, RED
+from randtest.report.text import is_measurement
 
 # Red is kept for the threshold, and grey for the families that are not named.
 _COLOURS = [f"C{index}" for index in range(10) if index not in (3, 7)]
@@ -20,9 +21,11 @@ _LEAST_LINEAR_BITS = 20.0
 
 
 def draw_evidence(axes: Axes, run: Run) -> None:
-    sizes = [max(record.bytes, 1) for record in run.trace]
+    sizes = [max(it.bytes if run.unit == "byte" else it.samples, 1) for it in run.trace]
     totals = [record.log2_e for record in run.trace]
-    threshold = -math.log2(run.result.alpha) if run.result else None
+    threshold = (
+        -math.log2(run.result.alpha) if run.result and not is_measurement(run.result) else None
+    )
     last_only: dict[str, Any] = {
         "marker": "o",
         "markevery": [-1],
@@ -46,18 +49,18 @@ def draw_evidence(axes: Axes, run: Run) -> None:
         shown += curves[family]
     if threshold is not None:
         axes.axhline(threshold, color=RED, ls="--", lw=1, label=f"threshold, {threshold:.3g} bits")
-        if crossing := next((r for r in run.trace if r.evidence_bits >= threshold), None):
-            point = max(crossing.bytes, 1), crossing.evidence_bits
+        points = zip(sizes, (record.evidence_bits for record in run.trace), strict=True)
+        if point := next((point for point in points if point[1] >= threshold), None):
             axes.plot(*point, "o", color=RED, mec="white", ms=8, zorder=5, label="rejection")
-            shown.append(crossing.evidence_bits)
-    _scale_sizes(axes, sizes[0], sizes[-1])
+            shown.append(point[1])
+    _scale_sizes(axes, sizes[0], sizes[-1], run.unit)
     _scale_bits(axes, float(np.nanmin(shown)), float(np.nanmax(shown)), threshold or 0)
     axes.axhline(0, color=MUTED, lw=0.6, zorder=1)
     axes.grid()
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8.5, labelspacing=0.35)
 
 
-def _scale_sizes(axes: Axes, first: int, last: int) -> None:
+def _scale_sizes(axes: Axes, first: int, last: int, unit: str) -> None:
     low, high = math.floor(math.log2(first)), math.floor(math.log2(last)) + 1
     step = math.ceil((high - low) / _MOST_TICKS)
     axes.set_xscale("log", base=2)
@@ -65,10 +68,13 @@ def _scale_sizes(axes: Axes, first: int, last: int) -> None:
     powers = [2.0**power for power in range(0, high + 1, step)]
     axes.xaxis.set_major_locator(FixedLocator(powers))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(
-        FuncFormatter(lambda size, _: format_size(size).replace("bytes", "B"))
-    )
-    axes.set_xlabel("input tested")
+    if unit == "byte":
+        axes.xaxis.set_major_formatter(
+            FuncFormatter(lambda size, _: format_size(size).replace("bytes", "B"))
+        )
+    else:
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.set_xlabel("input tested" if unit == "byte" else f"{printable(unit)}s tested")
 
 
 def _scale_bits(axes: Axes, least: float, most: float, threshold: float) -> None:

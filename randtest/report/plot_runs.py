@@ -2,16 +2,15 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Result
 from randtest.core.units import format_size
 from randtest.report.escape import printable
-from randtest.report.text import describe
+from randtest.report import text
 
-_VERDICT_WORDS = {"fail": "FAIL", "pass": "PASS", "error": "NO VERDICT"}
 _REMEDY = "a trace is the output of `randtest --json --trace`"
 
 
@@ -26,7 +25,11 @@ class Run:
 
     @property
     def word(self) -> str:
-        return _VERDICT_WORDS[self.verdict]
+        return text.verdict_word(self.result) if self.result else text.VERDICT_WORDS["error"]
+
+    @property
+    def unit(self) -> str:
+        return self.result.unit if self.result else "byte"
 
     @property
     def name(self) -> str:
@@ -39,8 +42,7 @@ class Run:
             return [f"the trace ends after {format_size(self.trace[-1].bytes)}, with no result"]
         if self.result.verdict == "error":
             return [printable(str(self.result.message))]
-        text = describe(replace(self.result, input="")).partition(": ")[2]
-        return [line.strip() for line in text.splitlines()]
+        return [line.strip() for line in text.lines(self.result)]
 
 
 def require_extra(*modules: str) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 import click
 
 from randtest.core.result import ChunkRecord
-from randtest.core.units import GIB, MIB, format_size
+from randtest.core.units import GIB, MIB, format_count, format_size
 from randtest.report.escape import printable
-from randtest.report.text import describe_chunk
+from randtest.report.text import describe_chunk, leading
 
 FIRST_LOG_BYTES, FIRST_SCAN_LOG_BYTES = MIB, 2 * GIB
-Show = Callable[[ChunkRecord], None]
+Show = Callable[[ChunkRecord, str], None]  # with the unit in which the input is counted
 
 
 def progress(name: str, start: int, size: int | None, live: bool) -> AbstractContextManager[Show]:
@@ -27,10 +27,10 @@ class _Log:
         self._name, self._start = name, start
         self._next = FIRST_LOG_BYTES
 
-    def __call__(self, record: ChunkRecord) -> None:
+    def __call__(self, record: ChunkRecord, unit: str) -> None:
         if (done := record.bytes - self._start) >= self._next:
             self._next = 1 << done.bit_length()
-            _log(f"{self._name}: {describe_chunk(record).strip()}")
+            _log(f"{self._name}: {describe_chunk(record, unit).strip()}")
 
 
 def _log(line: str) -> None:
@@ -41,9 +41,10 @@ def _log(line: str) -> None:
 @contextmanager
 def _live(name: str, start: int, size: int | None) -> Iterator[Show]:
     with _bar(name, size, timed=False) as update:
-        yield lambda record: update(
+        yield lambda record, unit: update(
             completed=max(0, record.bytes - start),
-            remark=f"k {record.evidence_bits:.1f}  leading: {record.leader}",
+            samples="" if unit == "byte" else format_count(record.samples, unit),
+            remark=f"k {record.evidence_bits:.1f}{leading(record)}",
         )
 
 
@@ -71,13 +72,22 @@ def _bar(name: str, size: int | None, timed: bool) -> Iterator[Callable[..., Any
     from rich import progress as columns
     from rich.console import Console
     from rich.table import Column
+    from rich.text import Text
+
+    class Amount(columns.DownloadColumn):
+        def render(self, task: columns.Task) -> Text:
+            return Text(task.fields["samples"]) or super().render(task)
+
+    class Speed(columns.TransferSpeedColumn):
+        def render(self, task: columns.Task) -> Text:
+            return Text() if task.fields["samples"] else super().render(task)
 
     label = Column(no_wrap=True, max_width=24)
     with columns.Progress(
         columns.TextColumn("{task.description}", markup=False, table_column=label),
         columns.BarColumn(bar_width=16),
-        columns.DownloadColumn(binary_units=True),
-        columns.TransferSpeedColumn(),
+        Amount(binary_units=True),
+        Speed(),
         *[columns.TimeRemainingColumn()] * timed,
         columns.TextColumn("{task.fields[remark]}", markup=False),
         console=Console(stderr=True),
@@ -85,4 +95,4 @@ def _bar(name: str, size: int | None, timed: bool) -> Iterator[Callable[..., Any
         redirect_stdout=False,
         refresh_per_second=5,
     ) as display:
-        yield partial(display.update, display.add_task(name, total=size, remark=""))
+        yield partial(display.update, display.add_task(name, total=size, samples="", remark=""))

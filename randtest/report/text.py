@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from randtest.core.result import (
     BlindSpot,
@@ -13,11 +14,18 @@ from randtest.core.result import (
     Position,
     Result,
 )
-from randtest.core.units import format_size
+from randtest.core.units import format_amount, format_count, format_size
 from randtest.evidence.figures import tell_apart
 from randtest.report import tokens
 from randtest.report.escape import printable
 
+if TYPE_CHECKING:
+    from randtest.nulls.protocol import Null
+
+VERDICT_WORDS = {"fail": "FAIL", "pass": "PASS", "error": "NO VERDICT"}
+# Nobody takes these for a source of secret bits.
+DRAWN_UNITS = ("value", "row")
+LEADING_BITS = 1.0
 MOST_FINDINGS = 3
 MOST_CONTEXTS = 8
 MOST_NAMED_CODES = 10
@@ -26,25 +34,55 @@ INDENT = " " * 6
 
 def describe(result: Result) -> str:
     """The verdict of a result that has one, then its reasons."""
-    word = "FAIL" if result.verdict == "fail" else "PASS"
-    if result.regions is not None:
+    headline, *reasons = lines(result)
+    opening = f"{verdict_word(result)}  {printable(result.input)}: {headline}"
+    return "\n".join([opening, *(INDENT + line for line in reasons)])
+
+
+def lines(result: Result) -> list[str]:
+    """A headline, and then the reasons."""
+    if result.kind == "scan":
         from randtest.report import scan
 
-        headline, body = scan.headline(result), [*scan.table(result), *scan.remarks(result)]
-    elif result.duplicates is None:
-        headline, body = _headline(result), [*_body(result)]
+        found = [scan.headline(result), *scan.table(result), *scan.remarks(result)]
+    elif result.kind == "tokens":
+        found = [tokens.headline(result), *tokens.diagram(result), *tokens.remarks(result)]
     else:
-        headline, body = tokens.headline(result), [*tokens.diagram(result), *tokens.remarks(result)]
-    lines = [f"{word}  {printable(result.input)}: {headline}"]
-    lines += [INDENT + printable(line) for line in body]
-    return "\n".join(lines)
+        found = [_headline(result), *_body(result)]
+    return [*map(printable, found)]
 
 
-def describe_chunk(record: ChunkRecord) -> str:
+def verdict_word(result: Result) -> str:
+    return "MEASURED" if is_measurement(result) else VERDICT_WORDS[result.verdict]
+
+
+def is_measurement(result: Result) -> bool:
+    """Whether there was no claim that could have failed."""
+    return result.kind == "test" and result.verdict == "pass" and not _null(result).refutable
+
+
+def tested(result: Result) -> str:
+    return format_amount(result.bytes, result.samples, result.unit)
+
+
+def rejected_at(result: Result) -> str:
+    if result.rejected_at in (None, result.bytes):
+        return tested(result)
+    if result.unit != "byte":
+        return f"about {format_count(result.samples_at_rejection or 0, result.unit)}"
+    return format_size(result.rejected_at or 0)
+
+
+def describe_chunk(record: ChunkRecord, unit: str) -> str:
     return (
-        f"{format_size(record.bytes):>12}  now {record.log2_e:6.1f} bits  "
-        f"k {record.evidence_bits:5.1f}  bound {record.p_bound:.3g}  leading: {record.leader}"
+        f"{format_amount(record.bytes, record.samples, unit):>12}  now {record.log2_e:6.1f} bits  "
+        f"k {record.evidence_bits:5.1f}  bound {record.p_bound:.3g}{leading(record)}"
     )
+
+
+def leading(record: ChunkRecord) -> str:
+    """Some code is always ahead of the others, which means nothing until they gain together."""
+    return f"  leading: {record.leader}" if record.log2_e >= LEADING_BITS else ""
 
 
 def origin(finding: Finding) -> str:
@@ -53,14 +91,16 @@ def origin(finding: Finding) -> str:
     return f"cause: {cause}" if cause else f"code: {finding.code}"
 
 
-def _headline(result: Result) -> str:
+def _null(result: Result) -> "Null":
     from randtest.nulls import null_named  # slow to import, and `--help` needs none of it
 
-    null = null_named(result.null)
-    size = null.extent(format_size(result.bytes), result.samples)
+    return null_named(result.null)
+
+
+def _headline(result: Result) -> str:
+    null, size = _null(result), tested(result)
     if result.pooled:
-        streams = result.pooled["streams"]
-        size = f"{format_size(result.pooled['bytes'])} of {streams:,} stream{'s' * (streams != 1)}"
+        size += f" of {format_count(result.pooled['streams'], 'stream')}"
     if result.verdict == "fail":
         return null.rejection(math.floor(result.evidence_bits), size)
     if not null.refutable:
@@ -75,7 +115,9 @@ def _body(result: Result) -> Iterator[str]:
         yield f"The test was cut short: {result.message}."
     for finding in result.findings[:MOST_FINDINGS]:
         yield f"{finding.summary} ({origin(finding)})"
-    if result.positions and not result.anatomy:
+    if result.unit != "byte" and _null(result).uniform and _speaks_of_bytes(result):
+        yield f"The bytes above are those into which randtest packed the {result.unit}s."
+    if result.positions:
         yield _positions(result.positions)
     mundane = any("cause" in finding.details for finding in result.findings)
     if result.explanation and not mundane:
@@ -83,7 +125,7 @@ def _body(result: Result) -> Iterator[str]:
     # A single event, such as a stuck run, has no rate.
     once = any({"offset", "duplicates"} & it.details.keys() for it in result.findings[:1])
     if result.information and not (mundane or once):
-        yield from _information(result.information, result.verdict == "fail")
+        yield from _information(result.information, result)
     algebraic = {code.name for code in result.codes if code.group == "algebraic"}
     if any(finding.code in algebraic for finding in result.findings[:1]):
         yield (
@@ -92,25 +134,37 @@ def _body(result: Result) -> Iterator[str]:
         )
         yield "To look past it: --skip algebraic"
     if result.verdict == "pass":
-        if result.estimates:
-            yield (
-                f"The share of one bits is {_interval(*result.estimates.ones)}, and the chance "
-                f"that a bit repeats is {_interval(*result.estimates.repeats)}."
-            )
-        if result.blind_spot:
-            yield _blind_spot(result.blind_spot)
-        yield from _coverage(result.codes)
+        yield from _limits(result)
+
+
+def _speaks_of_bytes(result: Result) -> bool:
+    shown = result.findings[:MOST_FINDINGS]
+    return any("byte" in it.summary and "cause" not in it.details for it in shown)
+
+
+def _limits(result: Result) -> Iterator[str]:
+    """What a pass has ruled out, and what it has not."""
+    drawn = result.unit in DRAWN_UNITS
+    if result.estimates and not drawn:
+        yield (
+            f"The share of one bits is {_interval(*result.estimates.ones)}, and the chance "
+            f"that a bit repeats is {_interval(*result.estimates.repeats)}."
+        )
+    if result.blind_spot:
+        yield _blind_spot(result.blind_spot)
+    yield from _coverage(result.codes, result.unit)
+    if not drawn and not is_measurement(result):
         yield "A pass does not show that a source is secure."
 
 
-def _coverage(codes: Sequence[CodeScore]) -> Iterator[str]:
+def _coverage(codes: Sequence[CodeScore], unit: str) -> Iterator[str]:
     shares = [it.share_seen for it in codes if it.share_seen is not None and it.share_seen < 1]
     if not shares:
         return
     whole = [code.name for code in codes if code.share_seen == 1]
     named = f" ({', '.join(whole)})" if 0 < len(whole) <= MOST_NAMED_CODES else ""
     yield (
-        f"Of {len(codes)} codes, {len(whole)} examined every byte{named}. The others saw only "
+        f"Of {len(codes)} codes, {len(whole)} examined every {unit}{named}. The others saw only "
         f"samples, {100 * sum(shares) / len(shares):.2g}% of the input on average; "
         "--effort deep shows them more."
     )
@@ -155,20 +209,20 @@ def _explanation(found: Explanation) -> Iterator[str]:
         yield f"In it, the chance of a 1 is {', '.join(chances)}."
 
 
-def _information(found: Information, rejected: bool) -> Iterator[str]:
-    if found.bits_per_byte <= 0:
+def _information(found: Information, result: Result) -> Iterator[str]:
+    if found.bits_per_byte <= 0 or not result.samples:
         return
-    if found.bits_per_byte >= 1 / 8:
-        gain = f"{found.code} gains {found.bits_per_byte:.3g} bits per byte"
+    unit = result.unit
+    unit_bytes = 1 if unit == "byte" else result.bytes / result.samples
+    if (rate := found.bits_per_byte * unit_bytes) >= 1 / 8:
+        gain = f"{found.code} gains {rate:.3g} bits per {unit}"
     else:
-        gain = f"{found.code} gains a bit every {format_size(1 / found.bits_per_byte)}"
-    if rejected:
+        gain = f"{found.code} gains a bit every {format_count(1 / rate, unit)}"
+    if result.verdict == "fail":
         yield f"Rate: {gain}."
     elif found.forecast_bytes:
-        yield (
-            f"Forecast, not a finding: {gain}. "
-            f"If that lasts, about {format_size(found.forecast_bytes)} more would reject."
-        )
+        more = format_count(math.ceil(found.forecast_bytes / unit_bytes), unit)
+        yield f"Forecast, not a finding: {gain}. If that lasts, about {more} more would reject."
 
 
 def _interval(low: float, high: float) -> str:
