@@ -52,7 +52,7 @@ def compare(
     # Functions and iterators may share a generator that is not safe on threads.
     plain = (str, os.PathLike, bytes, np.ndarray, np.random.Generator, np.random.BitGenerator)
     if not settings.run.state and all(isinstance(source, plain) for _, source in named):
-        return ranked(list(side_by_side(tests, settings, never)))
+        return ranked([it for it in side_by_side(tests, settings, never) if it])
     return ranked([test(settings, never) for test in tests])
 
 

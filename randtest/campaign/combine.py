@@ -80,6 +80,7 @@ def combine(given: Sequence[Run], alpha: float) -> Result:
             f"{len(runs)} runs" if runs[1:] else "1 run", settings.battery.null, settings, ""
         ),
         format=formats.pop() if len(formats) == 1 else "mixed",
+        unit=runs[-1].result.unit,
         notes=tuple(_notes(given, campaign.pool.rejected)),
     )
     return campaign.result(own, None)

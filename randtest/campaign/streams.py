@@ -18,10 +18,11 @@ from randtest.core.failure import no_verdict
 from randtest.core.result import Result, StreamScore
 from randtest.core.samples import SampleLaw
 from randtest.core.settings import Settings
-from randtest.core.units import MIB, format_size
+from randtest.core.units import MIB, format_amount
 from randtest.engine.mixture import Mixture
 from randtest.engine.threads import available_cores
 from randtest.evidence.evidence import level
+from randtest.explain.unit import unit_of
 from randtest.nulls import choose_codes, choose_null
 from randtest.session.feeder import Flow, Stop
 from randtest.session.judge import Show
@@ -52,6 +53,10 @@ class Experiment:
         self._scores = {seed: StreamScore(seed) for seed in streams.seeds}
         self._flows: dict[int, Flow] = {}
         self._why_empty = "no data arrived before the stop"
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self._null, self._settings.input, self._pool.ledger.format)
 
     def run(self, asked: Stopped) -> Result:
         stop, alone, error = Stop(self._settings.run, asked), None, None
@@ -145,7 +150,10 @@ class Experiment:
         self._campaign.end_stream()
         score, record = self._scores[outcome.segment.seed], reading.record
         self._scores[score.seed] = StreamScore(
-            score.seed, score.bytes + record.bytes, max(score.evidence_bits, record.evidence_bits)
+            score.seed,
+            score.bytes + record.bytes,
+            max(score.evidence_bits, record.evidence_bits),
+            score.samples + record.samples,
         )
 
     def _alone(self, seed: int, outcome: Outcome) -> Result:
@@ -173,6 +181,7 @@ class Experiment:
         own = replace(
             no_verdict(self._streams.name, choose_null(self._settings).name, self._settings, ""),
             format=self._pool.ledger.format,
+            unit=self.unit,
             seed=self._streams.seeds[0],
             streams=tuple(listed),
             notes=tuple(self._notes(strongest, stop)),
@@ -193,12 +202,13 @@ class Experiment:
             if strongest.evidence_bits >= level(run.alpha):
                 yield (
                     f"Seed {strongest.seed} failed by itself, with {strongest.evidence_bits:,.0f} "
-                    f"bits of evidence in {format_size(strongest.bytes)}."
+                    f"bits of evidence in {format_amount(strongest.bytes, strongest.samples, self.unit)}."
                 )
             else:
                 yield "No seed failed by itself: the evidence comes from pooling them."
         elif stop() and min(sizes) < (run.nbytes or 1):
+            samples = sum(score.samples for score in self._scores.values())
             yield (
-                f"The test was stopped after {format_size(sum(sizes))}, "
+                f"The test was stopped after {format_amount(sum(sizes), samples, self.unit)}, "
                 f"when it had reached {sum(map(bool, sizes)):,} of the {len(sizes):,} seeds."
             )

@@ -103,10 +103,6 @@ class Null(ABC):
         """As in "evidence against ..."."""
         return self.name
 
-    def extent(self, size: str, samples: int) -> str:
-        """How much was tested."""
-        return size
-
     def rejection(self, bits: int, size: str) -> str:
         return (
             f"{bits:,} bits of evidence against {self.claim} within {size}; "

@@ -42,9 +42,6 @@ class Sampler(Null):
             pooled_limit=pooled_limit,
         )
 
-    def extent(self, size: str, samples: int) -> str:
-        return f"{samples:,} {self.unit}{'s' * (samples != 1)}"
-
     def rejection(self, bits: int, size: str) -> str:
         return (
             f"not {self.claim}, by {bits:,} bits within {size}; "

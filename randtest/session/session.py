@@ -18,6 +18,7 @@ from randtest.explain import diagnosis
 from randtest.explain.diagnosis.seeding import past_seeding
 from randtest.explain.insight import Insight
 from randtest.explain.little_data import too_short
+from randtest.explain.unit import unit_of
 from randtest.nulls import choose_codes, choose_null
 from randtest.session.judge import Judge
 from randtest.session.lookahead import Lookahead
@@ -64,6 +65,10 @@ class Session:
         self._began = time.perf_counter()
         self._cleanup = ExitStack()
         self._cleanup.enter_context(jit.patient_until(stopped))
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self.null, self.settings.input, self._decoder.format)
 
     @property
     def testing(self) -> bool:
@@ -206,6 +211,7 @@ class Session:
         result = Result(
             input=self._name,
             format=self._decoder.format,
+            unit=self.unit,
             null=self.null.name,
             alpha=self.settings.run.alpha,
             verdict="fail" if rejected else "error" if self._error else "pass",
