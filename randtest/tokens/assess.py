@@ -49,7 +49,15 @@ class TokenTest:
         """Input that allows no verdict gives the verdict "error"."""
         started = time.monotonic()
         claim = f"min-entropy={float(self.min_bits)!r}".removesuffix(".0")
-        blank = Result(input=name, format="tokens", null=claim, alpha=self.alpha, verdict="error")
+        blank = Result(
+            kind="tokens",
+            unit="token",
+            input=name,
+            format="tokens",
+            null=claim,
+            alpha=self.alpha,
+            verdict="error",
+        )
         try:
             with open_source() as source:
                 result, trace = self._in_either_order(TokenLines(source, self.column), blank)
