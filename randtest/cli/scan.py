@@ -12,6 +12,11 @@ from randtest.core.settings import Settings
 
 @click.command("scan")
 @click.argument("path", default="-", metavar="[INPUT]")
+@click.option(
+    "--expect",
+    metavar="zeros|BYTE",
+    help="Claim that every byte is 0, or this one (0xFF), and list the rest.",
+)
 @click.option("--offset", metavar="SIZE", help="Skip this much first. Offsets still count from 0.")
 @click.option("-n", "--bytes", "nbytes", metavar="SIZE", help="Scan exactly this much: 64M, 1.5GB.")
 @click.option("--alpha", metavar="P", help="False-alarm bound of the whole map.  [default: 2^-20]")
@@ -21,23 +26,29 @@ from randtest.core.settings import Settings
 @click.option(
     "--report", type=Path, metavar="FILE.html", help="Draw the map and the entropy on a web page."
 )
-def command(path: str, as_json: bool, report: Path | None, **options: Any) -> int:
+def command(
+    path: str, expect: str | None, as_json: bool, report: Path | None, **options: Any
+) -> int:
     """List every region of a disk, an image or firmware that is not random.
 
     INPUT is a file, a block device or stdin. Every byte is read as it is. A region is zeros, a
-    constant, text, encoded text, repeated data, structured binary or biased bits.
+    constant, text, encoded text, repeated data, structured binary or biased bits. The gaps
+    between regions look random, and are listed too.
 
-    Exit status: 0 nothing is listed, 1 a region is, 2 no verdict, 130 or 143 stopped before either.
+    Exit status: 0 there is no region (with --expect, no other byte), 1 there is, 2 no verdict,
+    130 or 143 stopped before either.
     """
     settings = Settings.parse(**options)
     from randtest.cli.output import Output, exit_status
     from randtest.cli.signals import catching_signals
     from randtest.core import jit
     from randtest.report.progress import scan_progress
+    from randtest.scan.leftovers import parse_byte
     from randtest.scan.profile import Entropy
     from randtest.scan.run import Scan
     from randtest.sources import name_of, open_path
 
+    byte = None if expect is None else parse_byte(expect)
     if report:
         from randtest.report import html
 
@@ -47,7 +58,7 @@ def command(path: str, as_json: bool, report: Path | None, **options: Any) -> in
     name, entropy = name_of(path), Entropy() if report else None
     with catching_signals() as caught:
         with scan_progress(name, bool(sys.stderr) and sys.stderr.isatty()) as show:
-            scan = Scan(settings.run, lambda: bool(caught), show, entropy)
+            scan = Scan(settings.run, lambda: bool(caught), show, entropy, byte)
             result = scan.of(name, lambda: open_path(path, settings))
         Output(as_json=as_json).result(result)
     if report and entropy:

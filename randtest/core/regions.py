@@ -1,31 +1,38 @@
-"""The regions of a scan. There may be a million for each GiB, so a long list is kept on disk."""
+"""The regions and gaps of a scan. There may be a million for each GiB, so a long list is kept on disk."""
 
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
-from randtest.core.result import Region
+from randtest.core.result import Gap, Region
 from randtest.core.samples import Array
 from randtest.core.units import MIB
 
 ROW = np.dtype([("offset", "i8"), ("length", "i8"), ("kind", "i8"), ("bits_saved", "f8")])
+SPAN = np.dtype([("offset", "i8"), ("length", "i8")])
 BATCH = 1 << 13
+Stretch = TypeVar("Stretch")
 
 
-class Regions(Sequence[Region]):
-    """In the order of their offsets. A row's kind is its place in `kinds`."""
+def ends(rows: Array) -> Array:
+    found: Array = rows["offset"] + rows["length"]
+    return found
 
-    def __init__(self, kinds: Sequence[str]) -> None:
-        self.kinds = kinds
+
+class Stretches(Sequence[Stretch]):
+    """Rows that do not overlap, in the order of their offsets."""
+
+    def __init__(self, row: np.dtype[Any], record: Callable[..., Stretch]) -> None:
+        self.row, self._record = row, record
         self._file = tempfile.SpooledTemporaryFile(4 * MIB)  # noqa: SIM115
         self._count = 0
         weakref.finalize(self, self._file.close)
 
     def extend(self, rows: Array) -> None:
-        self._file.seek(self._count * ROW.itemsize)
+        self._file.seek(self._count * self.row.itemsize)
         self._file.write(rows.view(np.uint8).data)
         self._count += rows.size
 
@@ -33,26 +40,24 @@ class Regions(Sequence[Region]):
         return (self._rows(start, BATCH) for start in range(0, len(self), BATCH))
 
     def columns(self, rows: Array) -> tuple[list[Any], ...]:
-        """The fields of a Region, each as a list."""
-        kinds = np.array(self.kinds, object)[rows["kind"]]
-        fields = rows["offset"], rows["length"], kinds, rows["bits_saved"].round(1)
-        return tuple(field.tolist() for field in fields)
+        """The fields of a record, each as a list."""
+        return rows["offset"].tolist(), rows["length"].tolist()
 
     def _rows(self, start: int, count: int) -> Array:
-        self._file.seek(start * ROW.itemsize)
-        return np.frombuffer(self._file.read(count * ROW.itemsize), ROW)
+        self._file.seek(start * self.row.itemsize)
+        return np.frombuffer(self._file.read(count * self.row.itemsize), self.row)
 
     def __len__(self) -> int:
         return self._count
 
-    def __iter__(self) -> Iterator[Region]:
+    def __iter__(self) -> Iterator[Stretch]:
         for rows in self.batches():
-            yield from map(Region, *self.columns(rows))
+            yield from map(self._record, *self.columns(rows))
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(chosen := range(len(self))[index], range):
             return [self[place] for place in chosen]
-        return next(map(Region, *self.columns(self._rows(chosen, 1))))
+        return next(map(self._record, *self.columns(self._rows(chosen, 1))))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
@@ -61,4 +66,37 @@ class Regions(Sequence[Region]):
         return list, (list(self),)
 
     def __repr__(self) -> str:
-        return repr(list(self)) if len(self) <= 20 else f"<{len(self):,} regions>"
+        return repr(list(self)) if len(self) <= 20 else f"<{len(self):,} stretches>"
+
+
+class Regions(Stretches[Region]):
+    """A row's kind is its place in `kinds`."""
+
+    def __init__(self, kinds: Sequence[str]) -> None:
+        super().__init__(ROW, Region)
+        self.kinds = kinds
+
+    def columns(self, rows: Array) -> tuple[list[Any], ...]:
+        kinds = np.array(self.kinds, object)[rows["kind"]]
+        return *super().columns(rows), kinds.tolist(), rows["bits_saved"].round(1).tolist()
+
+
+class Gaps(Stretches[Gap]):
+    def __init__(self) -> None:
+        super().__init__(SPAN, Gap)
+
+    @classmethod
+    def between(cls, regions: Regions, start: int, end: int) -> "Gaps":
+        gaps = cls()
+        for rows in regions.batches():
+            stops = ends(rows)
+            gaps.add(np.append(start, stops[:-1]), rows["offset"])
+            start = stops[-1]
+        gaps.add(np.array([start]), np.array([end]))
+        return gaps
+
+    def add(self, starts: Array, stops: Array) -> None:
+        """Empty ones are left out."""
+        rows = np.empty(starts.size, SPAN)
+        rows["offset"], rows["length"] = starts, stops - starts
+        self.extend(rows.compress(stops > starts))

@@ -126,7 +126,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Gap:
-    """A part of a scanned input that lies in no region."""
+    """A part of a scanned input that looks random."""
 
     offset: int
     length: int

@@ -45,16 +45,17 @@ def write_report(path: Path, runs: Sequence[tuple[Result, Sequence[ChunkRecord]]
 
 
 def write_scan_report(path: Path, result: Result, entropy: "Entropy", start: int) -> None:
-    from randtest.core.regions import Regions
     from randtest.report import plot_map, scan
 
     parts = None
-    if isinstance(regions := result.regions, Regions) and result.verdict != "error":
-        longest, totals = scan.summary(regions, MOST_REGIONS)
+    if result.verdict != "error":
+        longest, totals = scan.summary(result, MOST_REGIONS)
         parts = {
-            "map": plot_map.draw_map(regions, entropy, start),
+            "map": plot_map.draw_map(scan.listed(result), entropy, start),
             "longest": longest,
             "totals": totals,
+            "count": sum(count for _, count, _ in totals),
+            "has_bits": scan.has_bits,
             "remarks": [*scan.remarks(result)],
         }
     _write(path, runs=[Run(result, [])], charts={}, scan=parts)

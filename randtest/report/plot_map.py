@@ -1,22 +1,24 @@
 """Draws a scan: where each kind of region lies, and the entropy against offset."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from randtest.core.regions import Regions
 from randtest.core.samples import Array
 from randtest.core.units import format_size
-from randtest.report.plot_style import BLUE, INK, MUTED, RED, house_style, render
+from randtest.report.plot_style import BLUE, INK, MUTED, PALE, RED, house_style, render
+from randtest.scan.kinds import NAMES
 from randtest.scan.profile import Entropy
 
 COLUMNS = 600  # of the map; a region takes at least one, so that a lone sector shows
-_COLOURS = (INK, INK, MUTED, RED, "#d08a1d", "#7b4fa3", BLUE, "#1f8a80")
+_COLOURS = (PALE, INK, MUTED, RED, "#d08a1d", "#7b4fa3", BLUE, "#1f8a80")
 
 
-def _touched(regions: Regions, start: int, size: int) -> Array:
+def _touched(listed: Iterable[Array], start: int, size: int) -> Array:
     """For each kind and column, whether a region lies there."""
-    steps = np.zeros((len(regions.kinds), COLUMNS + 1), np.int64)
-    for rows in regions.batches():
+    steps = np.zeros((len(NAMES), COLUMNS + 1), np.int64)
+    for rows in listed:
         first = (rows["offset"] - start) * COLUMNS // size
         last = (rows["offset"] + rows["length"] - 1 - start) * COLUMNS // size
         np.add.at(steps, (rows["kind"], first), 1)
@@ -24,11 +26,11 @@ def _touched(regions: Regions, start: int, size: int) -> Array:
     return steps.cumsum(axis=1)[:, :-1] > 0
 
 
-def draw_map(regions: Regions, entropy: Entropy, start: int) -> bytes:
+def draw_map(listed: Iterable[Array], entropy: Entropy, start: int) -> bytes:
     size = entropy.bytes
     power = max(0, (start + size).bit_length() - 3) // 10
     unit, unit_name = 1024**power, format_size(1024**power).split()[1] if power else "bytes"
-    touched = _touched(regions, start, size)
+    touched = _touched(listed, start, size)
     kinds = np.flatnonzero(touched.any(axis=1)).tolist()
     height = 0.3 * max(1, len(kinds))
     with house_style():
@@ -39,7 +41,7 @@ def draw_map(regions: Regions, entropy: Entropy, start: int) -> bytes:
             lanes.axhspan(lane - 0.4, lane + 0.4, color="#f4f6f8", lw=0, zorder=0)
             tops, colour = lane - 0.4 + 0.8 * touched[kind], _COLOURS[kind]
             lanes.stairs(tops, edges, baseline=lane - 0.4, fill=True, color=colour, lw=0)
-        names = [regions.kinds[kind] for kind in kinds] or ["nothing listed"]
+        names = [NAMES[kind] for kind in kinds] or ["nothing listed"]
         lanes.set_yticks(range(len(names)), names)
         lanes.set_ylim(len(names) - 0.5, -0.5)
         lanes.tick_params(length=0)

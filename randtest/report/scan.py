@@ -5,30 +5,53 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from randtest.core.regions import ROW, Regions
+from randtest.core.regions import ROW, Gaps, Regions
 from randtest.core.result import Region, Result
-from randtest.core.units import format_size
+from randtest.core.samples import Array
+from randtest.core.units import format_count, format_size
+from randtest.scan.kinds import NAMES, UNLISTED
 
 MOST_LINES = 20
+GAP = NAMES[UNLISTED]
+
+
+def expected_byte(result: Result) -> str:
+    """Empty, unless --expect gave one."""
+    return result.null.partition("constant=")[2]
 
 
 def headline(result: Result) -> str:
     size, count = format_size(result.bytes), len(result.regions or ())
+    if byte := expected_byte(result):
+        if result.verdict == "pass":
+            return f"every byte of {size} is {byte}"
+        return f"not every byte of {size} is {byte}"
     if not count:
         return f"no region in {size} stands out from random data"
     found = f"{count:,} regions in {size} are" if count > 1 else f"1 region in {size} is"
+    gaps = len(result.gaps or ())
+    rest = f", and {format_count(gaps, 'gap')} look{'s' * (gaps == 1)} random" * (gaps > 0)
     return (
-        f"{found} not random; "
-        f"chance that any is listed wrongly: at most 2^{math.log2(result.alpha):.3g}"
+        f"{found} not random{rest}; "
+        f"chance that any region is listed wrongly: at most 2^{math.log2(result.alpha):.3g}"
     )
 
 
-def summary(regions: Regions, most: int) -> tuple[list[Region], list[tuple[str, int, int]]]:
-    """The longest regions, of every kind in turn; and each kind with its regions and bytes."""
-    kinds = len(regions.kinds)
-    longest = [np.empty(0, ROW)] * kinds
-    counts, sizes = [0] * kinds, [0] * kinds
-    for rows in regions.batches():
+def listed(result: Result) -> Iterator[Array]:
+    """Batches of the regions, and then of the gaps as regions of their own kind."""
+    assert isinstance(result.regions, Regions) and isinstance(result.gaps, Gaps)
+    yield from result.regions.batches()
+    for gaps in result.gaps.batches() if result.verdict == "fail" else ():
+        rows = np.zeros(gaps.size, ROW)
+        rows["offset"], rows["length"], rows["kind"] = gaps["offset"], gaps["length"], UNLISTED
+        yield rows
+
+
+def summary(result: Result, most: int) -> tuple[list[Region], list[tuple[str, int, int]]]:
+    """The longest stretches, of every kind in turn; and each kind with its number and bytes."""
+    longest = [np.empty(0, ROW)] * len(NAMES)
+    counts, sizes = [0] * len(NAMES), [0] * len(NAMES)
+    for rows in listed(result):
         for kind in np.flatnonzero(np.bincount(rows["kind"])):
             own = rows["kind"] == kind
             counts[kind] += int(np.count_nonzero(own))
@@ -40,32 +63,37 @@ def summary(regions: Regions, most: int) -> tuple[list[Region], list[tuple[str, 
                 longest[kind] = rivals[np.argsort(-rivals["length"], kind="stable")[:most]]
     turns = np.concatenate([np.arange(len(rows)) for rows in longest])
     chosen = np.sort(np.concatenate(longest)[np.argsort(turns, kind="stable")[:most]])
-    totals = [total for total in zip(regions.kinds, counts, sizes, strict=True) if total[1]]
-    return [*map(Region, *regions.columns(chosen))], sorted(totals, key=lambda total: -total[2])
+    shown = [Region(at, size, NAMES[kind], bits) for at, size, kind, bits in chosen.tolist()]
+    totals = [total for total in zip(NAMES, counts, sizes, strict=True) if total[1]]
+    return shown, sorted(totals, key=lambda total: -total[2])
+
+
+def has_bits(region: Region, result: Result) -> bool:
+    """Whether its bits saved are the reason that it is listed."""
+    return region.kind != GAP and not expected_byte(result)
 
 
 def table(result: Result, most: int = MOST_LINES) -> Iterator[str]:
-    if not isinstance(result.regions, Regions) or not result.regions:
-        return
-    shown, totals = summary(result.regions, most)
-    digits = max(8, len(f"{shown[-1].offset:X}"))
-    for region in shown:
-        yield (
-            f"0x{region.offset:0{digits}X}  {format_size(region.length):>11}  "
-            f"{region.kind:<17}  {region.bits_saved:>14,.0f} bits saved"
-        )
-    if len(shown) < len(result.regions):
-        yield f"These are the longest of each kind; --json lists all {len(result.regions):,}:"
+    shown, totals = summary(result, most)
+    digits = max(8, len(f"{shown[-1].offset + shown[-1].length:X}")) if shown else 0
+    for it in shown:
+        end = f"up to 0x{it.offset + it.length:0{digits}X}"
+        remark = f"{it.bits_saved:>14,.0f} bits saved" if has_bits(it, result) else f"{end:>25}"
+        yield f"0x{it.offset:0{digits}X}  {format_size(it.length):>11}  {it.kind:<17}  {remark}"
+    if len(shown) < (whole := sum(count for _, count, _ in totals)):
+        yield f"These are the longest of each kind; --json lists all {whole:,}:"
         for kind, count, size in totals:
+            noun = "gap" if kind == GAP else "region"
             yield (
                 f"{100 * size / result.bytes:>{digits + 1}.3g}%  {format_size(size):>11}  "
-                f"{kind:<17}  {count:>14,} region{'s' * (count > 1)}"
+                f"{kind:<17}  {count:>14,} {noun}{'s' * (count > 1)}"
             )
 
 
 def remarks(result: Result) -> Iterator[str]:
+    yield from (finding.summary for finding in result.findings)
     yield from result.notes
     if result.message:
         yield f"The scan was cut short, and the rest is unread: {result.message}."
-    if result.verdict == "pass":
+    if result.verdict == "pass" and not expected_byte(result):
         yield "Compressed data and the output of a weak generator can look random to a scan."

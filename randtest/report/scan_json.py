@@ -1,12 +1,13 @@
 """A scan as JSON. Making objects of a million regions would take half as long as finding them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 from dataclasses import replace
 
 import numpy as np
 
 from randtest.core.jit import kernel, plain_kernel
-from randtest.core.regions import Regions
+from randtest.core.regions import Gaps, Regions, Stretches
 from randtest.core.result import Result
 from randtest.core.samples import Array
 from randtest.report.escape import json_line
@@ -52,18 +53,33 @@ def _put_records(out: Array, rows: Array, middles: Array, sizes: Array) -> int:
     return at
 
 
+@plain_kernel
+def _put_gaps(out: Array, rows: Array) -> int:
+    at = 0
+    for row in rows:
+        at = _put_number(out, _put_text(out, at, _OFFSET), row.offset)
+        at = _put_number(out, _put_text(out, at, _LENGTH), row.length)
+        out[at], at = _BRACE, at + 1
+    return at
+
+
 def json_pieces(result: Result) -> Iterator[str]:
     """One line, without ever holding all of it."""
-    regions = result.regions
-    assert isinstance(regions, Regions)
-    rest = replace(result, regions=None).to_json()
-    del rest["regions"]
+    regions, gaps = result.regions, result.gaps
+    assert isinstance(regions, Regions) and isinstance(gaps, Gaps)
+    rest = replace(result, regions=None, gaps=None).to_json()
+    del rest["regions"], rest["gaps"]
     yield f'{json_line(rest)[:-1]}, "regions": ['
     texts = [f', "kind": "{kind}", "bits_saved": ' for kind in regions.kinds]
     middles = np.array(texts, bytes).view(np.uint8).reshape(len(texts), -1)
-    sizes = np.count_nonzero(middles, axis=1)
-    for place, rows in enumerate(regions.batches()):
-        out = np.empty(rows.size * LONGEST_RECORD, np.uint8)
-        size = _put_records(out, rows, middles, sizes)
-        yield str(out[0 if place else len(", ") : size].data, "ascii")
+    yield from _items(regions, _put_records, middles, np.count_nonzero(middles, axis=1))
+    yield '], "gaps": ['
+    yield from _items(gaps, _put_gaps)
     yield "]}\n"
+
+
+def _items(stretches: Stretches[Any], put: Callable[..., int], *tables: Array) -> Iterator[str]:
+    for place, rows in enumerate(stretches.batches()):
+        out = np.empty(rows.size * LONGEST_RECORD, np.uint8)
+        size = put(out, rows, *tables)
+        yield str(out[0 if place else len(", ") : size].data, "ascii")

@@ -3,7 +3,7 @@
 BLOCK = 256  # half a sector, so that a sector at any offset holds a whole block
 UNLISTED, ZEROS, CONSTANT, TEXT, ENCODED, REPEATED, BINARY, BIASED = range(8)
 NAMES = (
-    "random",
+    "looks random",
     "zeros",
     "constant",
     "text",

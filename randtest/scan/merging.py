@@ -1,13 +1,13 @@
 """Joins listed blocks into regions.
 
 No region grows by its own evidence: besides listed blocks, it holds only single blocks that lie
-between two of them.
+between two of them. Where a constant meets a gap, the edge is moved to the constant's last byte.
 """
 
 import numpy as np
 
 from randtest.core.jit import kernel, plain_kernel
-from randtest.core.regions import ROW, Regions
+from randtest.core.regions import ROW, Regions, ends
 from randtest.core.samples import Array
 from randtest.core.units import KIB
 from randtest.scan.kinds import (
@@ -21,10 +21,13 @@ from randtest.scan.kinds import (
     TEXT,
     UNLISTED,
 )
+from randtest.scan.repeats import MARGIN, RING
 
 # Programs and tables hold strings and padding. Those shorter than this are part of them.
 INLAY, INLAY_RATIO = 64 * KIB, 8
 OPEN_REGIONS = 256  # the latest, which may still be merged
+# Random data opens with fewer bytes of a constant too often for them to move an edge.
+FEWEST_CONSTANT = 3
 
 
 @kernel
@@ -70,52 +73,85 @@ def _close(regions: Array, count: int) -> int:
     return count
 
 
+@kernel
+def _overhang(ring: Array, edge: int, step: int, is_mixed: bool) -> int:
+    """How far a constant goes on beyond `edge`, forwards or backwards as `step` says.
+
+    If the region's block at that edge is mixed, the constant ends within it, and this is negative.
+    """
+    inside = BLOCK if is_mixed else 0
+    # No block straddles the end of the ring.
+    at = MARGIN + (edge - step * inside - (step < 0)) % RING
+    value, run = ring[MARGIN + (at - MARGIN - step) % RING], 0
+    while run < BLOCK - 1 and ring[at + step * run] == value:
+        run += 1
+    return run - inside if is_mixed or run >= FEWEST_CONSTANT else 0
+
+
 @plain_kernel
-def _extend(regions: Array, count: int, offset: int, kinds: Array, saved: Array) -> int:
-    """`kinds` has one more row than `saved`, to look ahead."""
-    before = UNLISTED
-    if count and regions[count - 1].offset + regions[count - 1].length == offset:
-        before = regions[count - 1].kind
+def _extend(
+    regions: Array, count: int, ring: Array, offset: int, kinds: Array, saved: Array, last: Array
+) -> int:
+    """`kinds` has one more row than `saved`, to look ahead.
+
+    `last` holds the kind that the row before was given, and its own kind.
+    """
+    before = last[0]
     for row in range(saved.size):
+        at = offset + row * BLOCK
         kind = np.int64(kinds[row])
         if kind != before:
             kind = _smoothed(before, kind, np.int64(kinds[row + 1]))  # type: ignore[assignment,arg-type]
         if kind != before:
+            if kind == UNLISTED and before <= CONSTANT:
+                own = kinds[row - 1] if row else last[1]
+                regions[count - 1].length += _overhang(ring, at, 1, own > CONSTANT)
             if before != UNLISTED:
                 count = _close(regions, count)
             if kind != UNLISTED:
                 fresh, count = regions[count], count + 1
-                fresh.offset, fresh.length = offset + row * BLOCK, 0
+                meets_gap = before == UNLISTED and kind <= CONSTANT and at > 0
+                fresh.length = _overhang(ring, at, -1, kinds[row] > CONSTANT) if meets_gap else 0
+                fresh.offset = at - fresh.length
                 fresh.kind, fresh.bits_saved = kind, 0.0
         if kind != UNLISTED:
             regions[count - 1].length += BLOCK
             regions[count - 1].bits_saved += saved[row]
-        before = kind  # type: ignore[assignment]
+        before = kind
+    last[0], last[1] = before, kinds[saved.size - 1]
     return count
 
 
 class Merger:
-    def __init__(self, most_rows: int) -> None:
+    """The rows that it is given must still be in the `ring`. Regions count from `origin`."""
+
+    def __init__(self, most_rows: int, ring: Array, origin: int) -> None:
         self._regions = Regions(NAMES)
         self._open = np.empty(most_rows + OPEN_REGIONS, ROW)
+        self._ring, self._origin = ring, origin
+        self._last = np.full(2, UNLISTED)
         self._count = 0
 
     def add(self, offset: int, kinds: Array, saved: Array) -> None:
         """The last row must be followed by an unlisted one, which closes its region."""
-        count = _extend(self._open, self._count, offset, kinds, saved)
+        count = _extend(self._open, self._count, self._ring, offset, kinds, saved, self._last)
         self._count = min(count, OPEN_REGIONS)
-        self._regions.extend(self._open[: count - self._count])
+        self._hand_on(self._open[: count - self._count])
         self._open[: self._count] = self._open[count - self._count : count]
 
     def finish(self, end: int) -> Regions:
         last = self._open[: self._count]
         last["length"] = np.minimum(last["length"], end - last["offset"])
-        self._regions.extend(last)
+        self._hand_on(last)
         return self._regions
+
+    def _hand_on(self, rows: Array) -> None:
+        rows["offset"] += self._origin
+        self._regions.extend(rows)
 
 
 def with_more(regions: Regions, more: Array) -> Regions:
-    """Adds rows that overlap no region, and joins those of one kind that then touch."""
+    """Adds rows that hold no listed block, and joins those of one kind that then touch."""
     joined, held = Regions(NAMES), more[:0]
     for batch in regions.batches():
         due = np.searchsorted(more["offset"], batch["offset"][-1])
@@ -128,7 +164,9 @@ def with_more(regions: Regions, more: Array) -> Regions:
 
 def _joined(rows: Array) -> Array:
     rows = rows[np.argsort(rows["offset"], kind="stable")]
-    apart = (rows["offset"] + rows["length"])[:-1] != rows["offset"][1:]
+    # A constant's overhang may reach into an added row.
+    rows["length"][:-1] = np.minimum(rows["length"][:-1], np.diff(rows["offset"]))
+    apart = ends(rows)[:-1] != rows["offset"][1:]
     firsts = np.flatnonzero(np.append(True, apart | (rows["kind"][:-1] != rows["kind"][1:])))
     joined: Array = rows[firsts]
     for field in ("length", "bits_saved"):

@@ -1,5 +1,7 @@
 """One scan, from its source to its result."""
 
+import math
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,16 +9,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from randtest.core import jit
-from randtest.core.errors import InputError
-from randtest.core.result import Result, p_bound
+from randtest.core.errors import InputError, ReadError
+from randtest.core.regions import Gaps, Regions
+from randtest.core.result import Finding, Result, p_bound
 from randtest.core.settings import RunSettings
 from randtest.core.units import format_size
+from randtest.scan.kinds import NAMES
+from randtest.scan.leftovers import Leftovers
 from randtest.scan.profile import Entropy
 from randtest.scan.scanner import BLOCK_PRICE, Scanner, start_price
 from randtest.sources import Source
 
 POLL_SECONDS = 0.1
 LEAST_BYTES = 16
+LARGEST_SECTOR = 4096
+# A byte that the claim rules out is endless evidence. This is the most that `p_bound` can show.
+CERTAIN_BITS = -math.log2(sys.float_info.min)
 
 
 @dataclass
@@ -25,49 +33,71 @@ class Scan:
     stopped: Callable[[], bool] = lambda: False
     show: Callable[[int, int | None, bool], None] | None = None  # done, in all, any found
     entropy: Entropy | None = None
+    expect: int | None = None  # the claim is then that every byte is this one
 
     def of(self, name: str, open_source: Callable[[], Source]) -> Result:
         """Input that fails midway keeps the regions that were found before."""
-        started = time.monotonic()
+        started, offset = time.monotonic(), self.run.offset
         result = Result(
             kind="scan",
             input=name,
             format="raw",
-            null="uniform",
+            null="uniform" if self.expect is None else f"constant=0x{self.expect:02X}",
             alpha=self.run.alpha,
             verdict="error",
+            regions=Regions(NAMES),
+            gaps=Gaps(),
         )
-        scanner, fault, notes = Scanner(self.run.alpha, self.run.offset), None, []
+        scanner, fault, whole = Scanner(self.run.alpha, offset), None, True
+        leftovers = None if self.expect is None else Leftovers(self.expect, offset)
         try:
             with jit.patient_until(self.stopped):
                 try:
                     with open_source() as source:
-                        notes = self._read(source, scanner)
+                        whole = self._read(source, scanner, leftovers)
                 except InputError as error:
-                    fault = str(error)
-                regions = scanner.finish() if scanner.bytes else ()
+                    fault = _with_remedy(error)
+                regions = scanner.finish() if scanner.bytes else Regions(NAMES)
         except jit.StillCompilingError:
             return replace(result, message="stopped while kernels were being compiled")
-        fault = fault or (None if regions else self._too_little(scanner.bytes))
-        if self.run.offset:
-            notes.append(f"The first {format_size(self.run.offset)} were skipped.")
+        gaps = Gaps.between(regions, offset, offset + scanner.bytes)
+        notes = [] if whole else [f"The scan was stopped at offset {offset + scanner.bytes:,}."]
+        if offset:
+            notes.append(f"The first {format_size(offset)} were skipped.")
+        if leftovers:
+            regions, gaps = leftovers.within(regions, gaps)
+            result = self._by_leftovers(result, leftovers)
+            fault = fault or _unproven(scanner.bytes, offset, whole)
+        else:
+            result = _with_evidence(result, scanner.evidence_bits, scanner.rejected_at)
+            fault = fault or (None if regions else self._too_little(scanner.bytes))
+        rejected = leftovers.count if leftovers else regions
         return replace(
             result,
-            verdict="fail" if regions else "error" if fault else "pass",
+            verdict="fail" if rejected else "error" if fault else "pass",
             message=fault,
             bytes=scanner.bytes,
             samples=scanner.bytes,
-            log2_e=scanner.evidence_bits - 1,  # half is cash, since the evidence is never below 0
-            evidence_bits=scanner.evidence_bits,
-            p_bound=p_bound(scanner.evidence_bits),
-            rejected_at=scanner.rejected_at,
             notes=tuple(notes),
             regions=regions,
+            gaps=gaps,
             seconds=time.monotonic() - started,
         )
 
-    def _read(self, source: Source, scanner: Scanner) -> list[str]:
-        """Returns the notes."""
+    def _by_leftovers(self, result: Result, leftovers: Leftovers) -> Result:
+        if leftovers.first is None:
+            return result
+        count = f"{leftovers.count:,} bytes are" if leftovers.count > 1 else "1 byte is"
+        finding = Finding(
+            f"{count} not 0x{leftovers.byte:02X}, from offset {leftovers.first:,} on.",
+            {"offset": leftovers.first, "count": leftovers.count},
+            "expect",
+        )
+        result = replace(result, findings=(finding,))
+        return _with_evidence(result, CERTAIN_BITS, leftovers.first - self.run.offset + 1)
+
+    def _read(self, source: Source, scanner: Scanner, leftovers: Leftovers | None) -> bool:
+        """Returns whether the input has ended."""
         wanted = self.run.nbytes
         while not self.stopped():
             if (block := source.read(POLL_SECONDS)) is None:
@@ -77,17 +107,20 @@ class Scan:
                     raise InputError(
                         f"the input ended after {scanner.bytes:,} bytes, but -n asks for {wanted:,}"
                     )
-                return []
+                return True
             values = np.ascontiguousarray(block)
             if values.dtype.kind not in "iu":
                 raise InputError("a scan reads bytes: give bytes, a path or a file in mode 'rb'")
             data = values.view(np.uint8)[: wanted and wanted - scanner.bytes]
             scanner.feed(data)
+            if leftovers:
+                leftovers.feed(data)
             if self.entropy:
                 self.entropy.add(data)
             if self.show:
-                self.show(scanner.bytes, wanted or source.size, bool(scanner.rejected_at))
-        return [f"The scan was stopped at offset {self.run.offset + scanner.bytes:,}."]
+                found = leftovers.count if leftovers else scanner.rejected_at
+                self.show(scanner.bytes, wanted or source.size, bool(found))
+        return False
 
     def _too_little(self, size: int) -> str | None:
         """If even a constant could not have been listed."""
@@ -95,3 +128,27 @@ class Scan:
         if size >= least:
             return None
         return f"too little input: there are {size} bytes, and a scan needs {least}"
+
+
+def _with_evidence(result: Result, bits: float, rejected_at: int | None) -> Result:
+    return replace(
+        result,
+        log2_e=bits - 1,  # half is cash, since the evidence is never below 0
+        evidence_bits=bits,
+        p_bound=p_bound(bits),
+        rejected_at=rejected_at,
+    )
+
+
+def _with_remedy(error: InputError) -> str:
+    if not isinstance(error, ReadError):
+        return str(error)
+    beyond = (error.args[1] // LARGEST_SECTOR + 1) * LARGEST_SECTOR
+    return f"{error}: to go on beyond it, give --offset {beyond}"
+
+
+def _unproven(size: int, offset: int, whole: bool) -> str | None:
+    """A claim about every byte is not met until every byte has been read."""
+    if not whole:
+        return f"stopped at offset {offset + size:,}, before the end of the input"
+    return None if size else "the input is empty"

@@ -13,7 +13,7 @@ from randtest.evidence.evidence import level
 from randtest.evidence.starts import log2_prior
 from randtest.scan.blocks import COLUMNS, gain_tables, score_blocks
 from randtest.scan.faint import FAN, find_faint, sum_rows
-from randtest.scan.kinds import BIASED, BINARY, BLOCK, UNLISTED
+from randtest.scan.kinds import BIASED, BINARY, BLOCK, CONSTANT, UNLISTED
 from randtest.scan.merging import Merger, with_more
 from randtest.scan.profile import Profile
 from randtest.scan.repeats import MARGIN, PIECE, RING, WAITING, Past, find_repeats
@@ -51,7 +51,7 @@ class Scanner:
         self._counts, self._kinds, self._saved = _blank_rows(BATCH_ROWS + 2, np.zeros)
         self._windows = np.empty((BATCH_ROWS // FAN, COLUMNS), np.float32)
         self._rows = self._taken = self._merged = 0
-        self._merger = Merger(BATCH_ROWS + 1)
+        self._merger = Merger(BATCH_ROWS + 1, self._past.ring, offset)
         # For what is too faint for a batch. The last column, which is spare, counts listed blocks.
         self._profile = Profile(MOST_CELLS, COLUMNS, PIECE)
 
@@ -75,10 +75,12 @@ class Scanner:
         self._saved[rows:] = 0
         self._search(whole, whole)
         if whole and 0 < tail < SHORT_TAIL and self._kinds[whole] == UNLISTED:
-            self._kinds[whole] = self._kinds[whole - 1]
+            # After a constant it is a mixed block, in which the constant's end is then sought.
+            before = self._kinds[whole - 1]
+            self._kinds[whole] = BINARY if UNLISTED < before <= CONSTANT else before
         self._kinds[rows:] = UNLISTED
         self._merge(rows + 1, whole)
-        regions = self._merger.finish(self._offset + self.bytes)
+        regions = self._merger.finish(self.bytes)
         faintest = self._faintest()
         return with_more(regions, faintest) if faintest.size else regions
 
@@ -135,7 +137,7 @@ class Scanner:
         for piece, total in enumerate(totals):
             total[-1] = np.count_nonzero(self._kinds[piece * PIECE_ROWS :][:PIECE_ROWS])
             self._profile.take(PIECE)[:] += total
-        self._merger.add(self._offset + self._merged, self._kinds[: rows + 1], self._saved[:rows])
+        self._merger.add(self._merged, self._kinds[: rows + 1], self._saved[:rows])
         self._merged, kept = self._merged + rows * BLOCK, max(0, self._rows - rows)
         for table in (self._counts, self._kinds, self._saved):
             table[:kept] = table[rows : rows + kept]
