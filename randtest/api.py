@@ -120,17 +120,21 @@ def check_regions(
     *,
     offset: int | str | None = None,
     alpha: float | str | None = None,
+    expect: int | str | bytes | None = None,
 ) -> Result:
     """List every region of `source` that is not random, in `regions`, as `randtest scan` does.
 
     `source` is a path, bytes, a binary file, or anything else that yields bytes to `check`.
+    With `expect`, such as "zeros" or 0xFF, it passes only if every byte is that one.
     """
+    from randtest.scan.leftovers import parse_byte
     from randtest.scan.run import Scan
 
     settings = Settings.parse(nbytes=nbytes, offset=offset, alpha=alpha)
     if not nbytes and is_endless(source):
         settings = settings.with_run(nbytes=ENDLESS_DEFAULT_BYTES)
-    return Scan(settings.run).of(name_of(source), lambda: open_object(source, settings))
+    scan = Scan(settings.run, expect=None if expect is None else parse_byte(expect))
+    return scan.of(name_of(source), lambda: open_object(source, settings))
 
 
 def _check(source: object, name: str, settings: Settings, stopped: Stopped) -> Result:
