@@ -44,7 +44,8 @@ class File(Source):
             elif os.isatty(descriptor):
                 stack.enter_context(_raw_mode(descriptor))
                 self._timed_line = settings.run.time is not None
-            self._reader = ReadAhead(descriptor, settings.run.reach - offset + self.to_skip)
+            sought = offset - self.to_skip
+            self._reader = ReadAhead(descriptor, settings.run.reach - sought, sought)
             stack.callback(self._reader.close)
             self._cleanup = stack.pop_all()
 

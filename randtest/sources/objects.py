@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from randtest.core.blocks import Block, Spelt, as_block, refuse_unordered
-from randtest.core.errors import InputError
+from randtest.core.errors import InputError, ReadError
 from randtest.core.settings import Settings
 from randtest.core.units import MIB
 from randtest.sources.files import open_path
@@ -79,7 +79,9 @@ class OpenFile(Drawn):
         except UnicodeDecodeError:
             raise InputError("the file is not text: open it with mode 'rb'") from None
         except OSError as error:
-            raise InputError(error.strerror or f"cannot be read: {error}") from None
+            if isinstance(error, io.UnsupportedOperation):
+                raise InputError(f"cannot be read: {error}") from None
+            raise ReadError(error.strerror or error, self._drawn * self._item_bytes) from None
 
 
 def is_endless(source: object) -> bool:

@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 
-from randtest.core.errors import InputError
+from randtest.core.errors import ReadError
 from randtest.core.pipes import enlarge_pipe
 from randtest.core.units import MIB
 
@@ -22,10 +22,13 @@ DEVICE_SECONDS, LEAST_DEVICE_BYTES = 0.02, 32
 
 
 class ReadAhead:
-    """Borrows the descriptor until `close`, and takes at most `limit` bytes from it."""
+    """Borrows the descriptor until `close`, and takes at most `limit` bytes from it.
 
-    def __init__(self, descriptor: int, limit: int) -> None:
-        self._descriptor = descriptor
+    The descriptor stands `origin` bytes into the input.
+    """
+
+    def __init__(self, descriptor: int, limit: int, origin: int = 0) -> None:
+        self._descriptor, self._origin = descriptor, origin
         self._limit = limit
         self._ring = np.empty(RING_BYTES, np.uint8).data
         self._freed = self._lent = self._filled = 0  # positions in the stream
@@ -46,7 +49,7 @@ class ReadAhead:
             ):
                 return None
             if self._error and self._filled == self._lent:
-                raise InputError(f"{self._error.strerror} after {self._filled:,} bytes")
+                raise ReadError(self._error.strerror, self._origin + self._filled)
             block = self._stretch(self._lent, self._filled)
             self._lent += len(block)
             return block
