@@ -245,7 +245,8 @@ def test_a_terminal_gets_a_live_display():
                 shown += block
         assert process.wait() == 0 and process.stdout.read().startswith(b"PASS")
     os.close(screen)
-    assert all(part in shown for part in (b"[bold]good", b"8.0/8.0 KiB", b"k 0.0", b"leading: lz4"))
+    assert all(part in shown for part in (b"[bold]good", b"8.0/8.0 KiB", b"k 0.0"))
+    assert b"leading" not in shown
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["test", "--help"]])

@@ -200,9 +200,10 @@ class Experiment:
         run, sizes = self._settings.run, [score.bytes for score in self._scores.values()]
         if self._pool.rejected and any(sizes):
             if strongest.evidence_bits >= level(run.alpha):
+                size = format_amount(strongest.bytes, strongest.samples, self.unit)
                 yield (
                     f"Seed {strongest.seed} failed by itself, with {strongest.evidence_bits:,.0f} "
-                    f"bits of evidence in {format_amount(strongest.bytes, strongest.samples, self.unit)}."
+                    f"bits of evidence in {size}."
                 )
             else:
                 yield "No seed failed by itself: the evidence comes from pooling them."
