@@ -104,18 +104,25 @@ class _Watcher:
         self.output, self._live = output, live
         self.trace: list[ChunkRecord] = []
         self._show: Show = lambda record, unit: None
-        self.unit: Callable[[], str] = lambda: "byte"
+        self._unit: Callable[[], str] = str
 
     def __call__(self, record: ChunkRecord) -> None:
-        self.output.chunk(record, self.unit())
-        self._show(record, self.unit())
+        self.output.chunk(record, self._unit())
+        self._show(record, self._unit())
         if self.output.report:
             keep_for_plot(self.trace, record)
 
     @contextmanager
-    def showing(self, name: str, start: int, size: int | None) -> Iterator[None]:
-        with progress(name, start, size, self._live) as self._show:
-            yield
+    def showing(
+        self, name: str, start: int, size: int | None, unit: Callable[[], str]
+    ) -> Iterator[None]:
+        """The unit is known only once the input's format is."""
+        self._unit = unit
+        try:
+            with progress(name, start, size, self._live) as self._show:
+                yield
+        finally:
+            self._unit = str  # it refers to the test, whose tables would wait for the collector
 
 
 def _test(
@@ -141,14 +148,14 @@ def _test_input(chosen: Input, settings: Settings, watcher: _Watcher, stopped: S
     stop = Stop(settings.run, stopped)
     session = start_session(settings_for(chosen, settings), chosen.name, watcher, stop)
     session.interleaved = chosen.interleaved
-    watcher.unit = lambda: session.unit
     opened: list[Source] = []
     with ExitStack() as stack:
 
         def open_source(settings: Settings) -> Source:
             opened.append(chosen.open(settings))
             size = settings.run.nbytes or opened[0].size
-            stack.enter_context(watcher.showing(chosen.name, session.judge.bytes_before, size))
+            start = session.judge.bytes_before
+            stack.enter_context(watcher.showing(chosen.name, start, size, lambda: session.unit))
             return opened[0]
 
         tee = sys.stdout.buffer if watcher.output.tee else None
@@ -166,7 +173,6 @@ def _test_streams(
     from randtest.campaign.streams import Experiment
 
     experiment = Experiment(streams, settings, watcher)
-    watcher.unit = lambda: experiment.unit
     size = settings.run.nbytes and settings.run.nbytes * len(streams.seeds)
-    with watcher.showing(streams.name, experiment.bytes_before, size):
+    with watcher.showing(streams.name, experiment.bytes_before, size, lambda: experiment.unit):
         return experiment.run(stopped)

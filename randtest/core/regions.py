@@ -1,4 +1,4 @@
-"""The regions and gaps of a scan. There may be a million for each GiB, so a long list is kept on disk."""
+"""The regions and gaps of a scan. A GiB may have a million, so a long list is kept on disk."""
 
 import tempfile
 import weakref

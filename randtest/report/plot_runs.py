@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Result
 from randtest.core.units import format_size
-from randtest.report.escape import printable
 from randtest.report import text
+from randtest.report.escape import printable
 
 _REMEDY = "a trace is the output of `randtest --json --trace`"
 

@@ -1,12 +1,12 @@
 """What a person reads about a scan."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from randtest.core.regions import ROW, Gaps, Regions
-from randtest.core.result import Region, Result
+from randtest.core.result import Gap, Region, Result
 from randtest.core.samples import Array
 from randtest.core.units import format_count, format_size
 from randtest.scan.kinds import NAMES, UNLISTED
@@ -39,12 +39,27 @@ def headline(result: Result) -> str:
 
 def listed(result: Result) -> Iterator[Array]:
     """Batches of the regions, and then of the gaps as regions of their own kind."""
-    assert isinstance(result.regions, Regions) and isinstance(result.gaps, Gaps)
-    yield from result.regions.batches()
-    for gaps in result.gaps.batches() if result.verdict == "fail" else ():
-        rows = np.zeros(gaps.size, ROW)
-        rows["offset"], rows["length"], rows["kind"] = gaps["offset"], gaps["length"], UNLISTED
-        yield rows
+    yield from _batches(result.regions or ())
+    if result.verdict == "fail":
+        yield from _batches(result.gaps or ())
+
+
+def _batches(stretches: Sequence[Region | Gap]) -> Iterator[Array]:
+    if isinstance(stretches, Regions):
+        yield from stretches.batches()
+    elif isinstance(stretches, Gaps):
+        for gaps in stretches.batches():
+            rows = np.zeros(gaps.size, ROW)
+            rows["offset"], rows["length"], rows["kind"] = gaps["offset"], gaps["length"], UNLISTED
+            yield rows
+    elif stretches:  # as read back from JSON
+        whole = (
+            it if isinstance(it, Region) else Region(it.offset, it.length, GAP, 0)
+            for it in stretches
+        )
+        yield np.array(
+            [(it.offset, it.length, NAMES.index(it.kind), it.bits_saved) for it in whole], ROW
+        )
 
 
 def summary(result: Result, most: int) -> tuple[list[Region], list[tuple[str, int, int]]]:

@@ -1,8 +1,8 @@
 """A scan as JSON. Making objects of a million regions would take half as long as finding them."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 

@@ -110,8 +110,9 @@ def _extend(
                 count = _close(regions, count)
             if kind != UNLISTED:
                 fresh, count = regions[count], count + 1
-                meets_gap = before == UNLISTED and kind <= CONSTANT and at > 0
-                fresh.length = _overhang(ring, at, -1, kinds[row] > CONSTANT) if meets_gap else 0
+                is_mixed = kinds[row] > CONSTANT
+                meets_gap = before == UNLISTED and kind <= CONSTANT and (at > 0 or is_mixed)
+                fresh.length = _overhang(ring, at, -1, is_mixed) if meets_gap else 0
                 fresh.offset = at - fresh.length
                 fresh.kind, fresh.bits_saved = kind, 0.0
         if kind != UNLISTED:
