@@ -99,4 +99,4 @@ class Gaps(Stretches[Gap]):
         """Empty ones are left out."""
         rows = np.empty(starts.size, SPAN)
         rows["offset"], rows["length"] = starts, stops - starts
-        self.extend(rows.compress(stops > starts))
+        self.extend(rows if rows["length"].all() else rows[stops > starts])

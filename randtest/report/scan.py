@@ -67,12 +67,13 @@ def summary(result: Result, most: int) -> tuple[list[Region], list[tuple[str, in
     longest = [np.empty(0, ROW)] * len(NAMES)
     counts, sizes = [0] * len(NAMES), [0] * len(NAMES)
     for rows in listed(result):
-        for kind in np.flatnonzero(np.bincount(rows["kind"])):
-            own = rows["kind"] == kind
+        kinds, lengths = rows["kind"].astype(np.uint8), rows["length"].copy()
+        for kind in range(int(kinds.min()), int(kinds.max()) + 1):
+            own = kinds == kind
             counts[kind] += int(np.count_nonzero(own))
-            sizes[kind] += int((rows["length"] * own).sum())
+            sizes[kind] += int(lengths @ own)
             if len(longest[kind]) == most:
-                own &= rows["length"] > longest[kind]["length"][-1]
+                own &= lengths > longest[kind]["length"][-1]
             if own.any():
                 rivals = np.concatenate([longest[kind], rows[own]])
                 longest[kind] = rivals[np.argsort(-rivals["length"], kind="stable")[:most]]
