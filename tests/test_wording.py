@@ -99,6 +99,13 @@ def test_duplicate_codes_come_with_the_number_expected(digits, null, code, expec
     assert found.summary.endswith(f"of 3,000 lines equal an earlier one, where {expected}")
 
 
+def test_duplicate_tokens_come_with_the_number_expected():
+    codes = [f"{code:06d}" for code in rng().integers(0, 10**6, 3000).tolist()]
+    result = randtest.check_tokens(codes, min_bits=16)
+    assert result.verdict == "pass"
+    assert re.search(r"4\.\d are expected; the claim allows 68\.", describe(result))
+
+
 def test_a_report_goes_by_the_kind_and_not_by_empty_fields():
     blank = Result(input="x", format="raw", null="min-entropy=64", alpha=0.01, verdict="pass")
     assert "tokens" in describe(replace(blank, kind="tokens"))

@@ -1,5 +1,6 @@
 """Counts beside their expectations, in words and as pictures."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,13 @@ from randtest.core.samples import Array
 
 def amount(expected: float) -> str:
     return f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
+
+
+def mean_repeats(count: int, chance: float) -> float:
+    """The mean number of so many draws that equal an earlier one, if all values are as likely."""
+    if count * chance < 1e-4 or chance >= 1:
+        return min(math.comb(count, 2) * chance, max(0, count - 1))
+    return count + math.expm1(count * math.log1p(-chance)) / chance
 
 
 def how_often(seen: float, expected: float) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import groupby
 
+from randtest.codes.amounts import amount, mean_repeats
 from randtest.core.result import Result
 
 # For each kind of position: the mark under the sample, and what it means.
@@ -20,8 +21,12 @@ LINE_CHARACTERS = 88
 MOST_CHARACTERS, MOST_RUNS = 6 * LINE_CHARACTERS, 4
 
 
+def _claim(result: Result) -> float:
+    return float(result.null.partition("=")[2])
+
+
 def headline(result: Result) -> str:
-    claim = f"{float(result.null.partition('=')[2]):g}"
+    claim = f"{_claim(result):g}"
     tokens = f"{result.samples:,} tokens"
     upper = math.ceil(10 * (result.min_entropy_upper or 0)) / 10
     if result.verdict == "fail":
@@ -53,8 +58,19 @@ def diagram(result: Result) -> Iterator[str]:
             yield f"  {mark} {sum(bits):6.1f} bits  {meaning}{shown}"
 
 
+def _by_chance(result: Result) -> str:
+    """Short tokens come twice now and then, however well they were drawn."""
+    allowed = amount(mean_repeats(result.samples, 2.0 ** -_claim(result)))
+    bits = sum(position.bits for position in result.positions)
+    if bits <= _claim(result):
+        return f" Under the claim, at most {allowed} are expected."
+    expected = amount(mean_repeats(result.samples, 2.0**-bits))
+    return f" With {bits:.1f} bits each, {expected} are expected; the claim allows {allowed}."
+
+
 def remarks(result: Result) -> Iterator[str]:
-    yield from (finding.summary for finding in result.findings)
+    for finding in result.findings:
+        yield finding.summary + (_by_chance(result) if finding.code == "duplicates" else "")
     if result.anatomy and result.anatomy.encodings:
         yield f"Decoded on the way: {', '.join(result.anatomy.encodings)}."
     yield from result.notes

@@ -82,8 +82,6 @@ def _overhang(ring: Array, edge: int, step: int, is_mixed: bool) -> int:
     inside = BLOCK if is_mixed else 0
     # No block straddles the end of the ring.
     at = MARGIN + (edge - step * inside - (step < 0)) % RING
-    if not is_mixed and ring[at] != ring[at + step]:  # as a rule; this spares a cache miss
-        return 0
     value, run = ring[MARGIN + (at - MARGIN - step) % RING], 0
     while run < BLOCK - 1 and ring[at + step * run] == value:
         run += 1

@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from randtest.codes.amounts import amount
+from randtest.codes.amounts import amount, mean_repeats
 from randtest.codes.entropy import echoes
 from randtest.codes.entropy.claim import Stretch, Writer, urn_code_bits
 from randtest.codes.iid.projections import GOLDEN
@@ -84,7 +84,7 @@ class Memory:
         name, noun = self.records.name, self.records.noun
         listed = "; ".join(f"{name(later)} repeats {name(first)}" for first, later in self._pairs)
         fills, rest = divmod(self._begun, len(self._rows))
-        expected = fills * _repeats(len(self._rows), chance) + _repeats(rest, chance)
+        expected = fills * mean_repeats(len(self._rows), chance) + mean_repeats(rest, chance)
         opening, noun = (
             (f"Duplicates: {listed}. In all, ", noun) if self.records.length > 1 else ("", "sample")
         )
@@ -100,13 +100,6 @@ class Memory:
         held = self._rows[: self._held].ravel()[:MOST_SAMPLES]
         counts = np.unique(held, return_counts=True)[1]
         return float(((counts / held.size) ** 2).sum() ** self.records.length)
-
-
-def _repeats(count: int, chance: float) -> float:
-    """The mean number of so many draws that equal an earlier one, if all values are as likely."""
-    if count * chance < 1e-4 or chance >= 1:
-        return min(math.comb(count, 2) * chance, max(0, count - 1))
-    return count + math.expm1(count * math.log1p(-chance)) / chance
 
 
 @kernel
