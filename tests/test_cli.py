@@ -45,7 +45,7 @@ def test_json_fields():
     *chunks, result = ran.records
     assert {"type", "bytes", "log2_e", "evidence_bits", "p_bound"} <= chunks[0].keys()
     assert {chunk["type"] for chunk in chunks} == {"chunk"}
-    described = {"type": "result", "schema": 1, "input": "bad", "format": "raw", "null": "uniform"}
+    described = {"type": "result", "schema": 2, "input": "bad", "format": "raw", "null": "uniform"}
     described |= {"alpha": 2**-20, "verdict": "fail", "state_id": None}
     assert described.items() <= result.items()
     assert result["bytes"] == result["samples"] == result["rejected_at"] == chunks[-1]["bytes"]
@@ -245,7 +245,8 @@ def test_a_terminal_gets_a_live_display():
                 shown += block
         assert process.wait() == 0 and process.stdout.read().startswith(b"PASS")
     os.close(screen)
-    assert all(part in shown for part in (b"[bold]good", b"8.0/8.0 KiB", b"k 0.0", b"leading: lz4"))
+    assert all(part in shown for part in (b"[bold]good", b"8.0/8.0 KiB", b"k 0.0"))
+    assert b"leading" not in shown
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["test", "--help"]])

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-SCHEMA = 1
+SCHEMA = 2
+Kind = Literal["test", "tokens", "scan"]
 Verdict = Literal["pass", "fail", "error"]
 
 
@@ -15,12 +16,44 @@ def p_bound(evidence_bits: float) -> float:
 
 
 @dataclass(frozen=True)
+class Offset:
+    """A place that a finding names, counted from the first byte that was tested."""
+
+    number: int
+    key: str | None = "offset"  # under which the finding's details hold it
+    modulus: int = 0  # if it recurs
+    width: int = 1  # bytes in each of the units that it counts
+
+    def __str__(self) -> str:
+        return f"{self.number:,}"
+
+    def moved(self, skipped: int) -> "Offset":
+        number = self.number + skipped // self.width
+        return replace(self, number=number % self.modulus if self.modulus else number)
+
+
+@dataclass(frozen=True)
 class Finding:
     """What a code has found: plain sentences, and its parameters as JSON values."""
 
     summary: str
     details: Mapping[str, Any] = field(default_factory=dict)
     code: str = ""  # a bettor leaves this to the engine
+    # What the summary was made of, if it names offsets.
+    parts: tuple[str | Offset, ...] = field(default=(), compare=False, repr=False)
+
+    @classmethod
+    def at(cls, *parts: str | Offset, **details: Any) -> "Finding":
+        """The parts are joined to make the summary, and their offsets join the details."""
+        offsets = {it.key: it.number for it in parts if isinstance(it, Offset) and it.key}
+        return cls("".join(map(str, parts)), details | offsets, parts=parts)
+
+    def moved(self, skipped: int) -> "Finding":
+        """With its offsets counted from `skipped` bytes earlier."""
+        if not self.parts:
+            return self
+        parts = (it.moved(skipped) if isinstance(it, Offset) else it for it in self.parts)
+        return replace(Finding.at(*parts, **self.details), code=self.code)
 
     def to_json(self) -> dict[str, Any]:
         return {"code": self.code, "summary": self.summary, **self.details}
@@ -42,6 +75,7 @@ class StreamScore:
     seed: int
     bytes: int = 0
     evidence_bits: float = 0.0
+    samples: int = 0
 
 
 @dataclass(frozen=True)
@@ -91,6 +125,14 @@ class Region:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A part of a scanned input that looks random."""
+
+    offset: int
+    length: int
+
+
+@dataclass(frozen=True)
 class BlindSpot:
     """A bias that a test of so little data misses about half of the time. It is an estimate."""
 
@@ -124,6 +166,7 @@ class ChunkRecord:
 class Result:
     type: str = "result"
     schema: int = SCHEMA
+    kind: Kind = "test"  # the command that made it
     input: str
     format: str
     null: str
@@ -133,6 +176,7 @@ class Result:
     seed: int | None = None
     bytes: int = 0
     samples: int = 0
+    unit: str = "byte"  # in which a person counts the input; any other names a sample
     log2_e: float = 0.0
     evidence_bits: float = 0.0
     p_bound: float = 1.0
@@ -149,6 +193,7 @@ class Result:
     anatomy: Anatomy | None = None  # of tokens
     duplicates: tuple[tuple[int, ...], ...] | None = None  # of tokens: lines that hold the same one
     regions: Sequence[Region] | None = None  # of a scan
+    gaps: Sequence[Gap] | None = None  # of a scan
     fingerprint: str | None = None
     marks: str | None = None  # digests of stretches of the data, by which overlaps are noticed
     state_id: str | None = None
@@ -157,6 +202,13 @@ class Result:
     streams: tuple[StreamScore, ...] | None = None
     seconds: float = field(default=0.0, compare=False)
 
+    @property
+    def samples_at_rejection(self) -> int | None:
+        """An estimate, if the test went on beyond it."""
+        return self.rejected_at and round(self.rejected_at * self.samples / self.bytes)
+
     def to_json(self) -> dict[str, Any]:
-        whole = self if self.regions is None else replace(self, regions=tuple(self.regions))
+        whole = self
+        if self.kind == "scan":  # its lists may be on disk
+            whole = replace(self, regions=tuple(self.regions or ()), gaps=tuple(self.gaps or ()))
         return asdict(whole) | {"findings": [finding.to_json() for finding in self.findings]}

@@ -13,7 +13,7 @@ from randtest.core.atomic import write_atomically
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Result
 from randtest.core.units import format_size
-from randtest.report import tokens
+from randtest.report import text, tokens
 from randtest.report.escape import printable
 from randtest.report.plot_runs import Run, most_telling, require_extra
 
@@ -45,16 +45,17 @@ def write_report(path: Path, runs: Sequence[tuple[Result, Sequence[ChunkRecord]]
 
 
 def write_scan_report(path: Path, result: Result, entropy: "Entropy", start: int) -> None:
-    from randtest.core.regions import Regions
     from randtest.report import plot_map, scan
 
     parts = None
-    if isinstance(regions := result.regions, Regions) and result.verdict != "error":
-        longest, totals = scan.summary(regions, MOST_REGIONS)
+    if result.verdict != "error":
+        longest, totals = scan.summary(result, MOST_REGIONS)
         parts = {
-            "map": plot_map.draw_map(regions, entropy, start),
+            "map": plot_map.draw_map(scan.listed(result), entropy, start),
             "longest": longest,
             "totals": totals,
+            "count": sum(count for _, count, _ in totals),
+            "has_bits": scan.has_bits,
             "remarks": [*scan.remarks(result)],
         }
     _write(path, runs=[Run(result, [])], charts={}, scan=parts)
@@ -70,6 +71,9 @@ def _write(path: Path, **parts: object) -> None:
     environment.filters |= {
         "printable": lambda value: printable(str(value)),
         "size": format_size,
+        "tested": text.tested,
+        "rejected_at": text.rejected_at,
+        "is_measurement": text.is_measurement,
         "bits": lambda bits: f"{round(bits, 1) or 0:,.1f}",  # never -0.0
         "token_diagram": tokens.diagram,
         "token_remarks": tokens.remarks,
