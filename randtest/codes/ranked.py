@@ -12,6 +12,7 @@ from randtest.codes.protocol import Budget, Code, Part
 from randtest.core.samples import Array, SampleLaw
 from randtest.core.units import MIB
 from randtest.stream.chunks import Chunk, Chunker, Setup
+from randtest.stream.variety import Variety
 from randtest.stream.views import View
 from randtest.stream.words import Words
 
@@ -54,6 +55,7 @@ class Smoothed(Derived):
     """Bytes that are made exactly uniform with the help of random numbers.
 
     Those are keyed by the stream's opening, so results repeat, and pooled streams never share them.
+    An opening that other streams might have too, as one of zeros, is extended until they cannot.
     No code may bet before `start`, when the key is whole.
     """
 
@@ -62,7 +64,8 @@ class Smoothed(Derived):
         self._key_samples = KEY_BITS / sample_bits
         # A chunk that ends here or later began after the key's samples.
         self.start = 2 * (self._key_samples + setup.chunk_length(0)) * setup.law.bits / 8
-        self._key = hashlib.sha256()
+        self._key, self._keyed = hashlib.sha256(), False
+        self._variety = Variety() if setup.law.is_real else None
         self._random = np.random.default_rng(0)
 
     @abstractmethod
@@ -70,10 +73,18 @@ class Smoothed(Derived):
 
     def values(self, chunk: Chunk) -> Array:
         values = self.smooth(chunk, self._random)
-        if chunk.samples.start < self._key_samples:
-            self._key.update(chunk.samples.new.tobytes())
-            self._random = np.random.Generator(np.random.PCG64DXSM(list(self._key.digest())))
+        if not self._keyed:
+            self._extend_key(chunk)
         return values
+
+    def _extend_key(self, chunk: Chunk) -> None:
+        self.start = max(self.start, chunk.size + 1)
+        self._key.update(chunk.samples.new.tobytes())
+        self._random = np.random.Generator(np.random.PCG64DXSM(list(self._key.digest())))
+        self._keyed = chunk.samples.stop >= self._key_samples
+        if self._variety:
+            self._variety.add(chunk.samples.new)
+            self._keyed &= self._variety.is_unique
 
 
 class ViewedRanks:

@@ -103,7 +103,7 @@ class Team(ABC):
         Nothing here reads the chunk's data. A `favoured` team sees all of it, whatever its budget.
         Without `bets`, rules sit the chunk out.
         """
-        if turn.size < self._start:
+        if turn.size < self._start or (self.view and turn.size < self.view.start):
             return []
         if self.view and turn.new_size * self._share < self.view.least_bytes:
             return []
