@@ -65,7 +65,9 @@ class Successors(Counter):
         self._tally = np.zeros((2, deck.size, deck.size))
 
     def update(self, chunk: Chunk) -> None:
-        _count_successors(self._deck.rows(chunk), self._tally)
+        new = np.zeros_like(self._tally)  # a large total would round every chance the same way
+        _count_successors(self._deck.rows(chunk), new)
+        self._tally += new
 
     def tally(self) -> Array:
         return self._tally

@@ -54,7 +54,9 @@ class Positions(Counter):
 
     def update(self, chunk: Chunk) -> None:
         rows = self._deck.rows(chunk)
-        _count(rows, self._item_groups, self._place_groups, self._so_far, self._tally)
+        new = np.zeros_like(self._tally)  # a large total would round every chance the same way
+        _count(rows, self._item_groups, self._place_groups, self._so_far, new)
+        self._tally += new
 
     def tally(self) -> Array:
         return self._tally
