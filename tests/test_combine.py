@@ -8,6 +8,7 @@ from command_line import run
 
 import randtest
 from randtest.campaign.runs import Runs, log2_least_stake
+from randtest.core.result import SCHEMA
 
 
 def data(seed, count=2048):
@@ -22,7 +23,10 @@ TEMPLATE = record(data(0))
 
 
 def made_up(log2_values):
-    return [TEMPLATE | {"log2_e": e, "fingerprint": f"run{i}"} for i, e in enumerate(log2_values)]
+    return [
+        TEMPLATE | {"log2_e": e, "fingerprint": f"run{i}", "marks": "0::"}
+        for i, e in enumerate(log2_values)
+    ]
 
 
 @pytest.fixture
@@ -102,7 +106,7 @@ def test_a_run_that_ended_in_an_error_counts(combine):
         (lambda: [one | {"null": "iid"} for one in made_up([0, 0])], "iid"),
         (lambda: [TEMPLATE, made_up([0])[0] | {"null": "min-entropy=1"}], "different nulls"),
         (lambda: [TEMPLATE | {"pooled": {"streams": 9999, "bytes": 1}}], "does not list"),
-        (lambda: [TEMPLATE | {"schema": 2}], "upgrade"),
+        (lambda: [TEMPLATE | {"schema": SCHEMA + 1}], "upgrade"),
         (lambda: made_up([math.nan]), "other than results"),
         (lambda: made_up([1e30]), "other than results"),
         (lambda: [{"type": "chunk"}], "no result"),

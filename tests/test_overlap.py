@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 from command_line import run
+from validity import chunks_of
 
 import randtest
+from randtest.campaign.overlaps import Lookout, Overlaps
 from randtest.core.samples import SampleLaw
-from randtest.stream.marks import MARKS, Marks
+from randtest.stream.chunks import Setup
+from randtest.stream.marks import MARKS
+from randtest.stream.sketch import Sketcher
 
 MIB = 1 << 20
 
@@ -56,26 +60,34 @@ def test_samples_of_any_kind(draw, options, tmp_path):
 
 def test_values_that_rounding_has_made_alike_are_no_overlap():
     first, second = np.random.default_rng(1).normal(0, 0.2, (2, 50_000)).round()
-    assert not after(sketch(first, SampleLaw(0), 4), second, SampleLaw(0), 4).overlaps
+    assert not overlap(sketch(first, SampleLaw(0), 4), second, SampleLaw(0), 4)
 
 
-def sketch(values, law, bits, tested=None):
-    marks = Marks("", 0)
-    for batch in np.array_split(values, 7):
-        marks.scan(batch, law, bits)
-        marks.keep(min(marks.samples, tested or marks.samples))
-    return marks
+def sketch(values, law, bits, pieces=7):
+    sketcher = Sketcher(law, bits, MARKS)
+    for chunk in chunks_of(Setup(law, uniform=False), np.array_split(values, pieces)):
+        sketcher.add(chunk)
+    return sketcher.sketch(with_edges=True)
 
 
-def after(earlier, values, law, bits):
-    marks = Marks(earlier.text, earlier.samples)
-    marks.scan(values, law, bits)
-    return marks
+def overlap(earlier, values, law, bits):
+    lookout = Lookout(Overlaps().after(earlier, 0, 0, 0), law, bits)
+    lookout.scan(values)
+    return lookout.overlap
 
 
-def test_the_sketch_is_bounded_and_holds_only_what_was_tested():
+def test_the_sketch_is_bounded_and_finds_a_small_part():
     octets, law = np.frombuffer(data(1, 16 * MIB), np.uint8), SampleLaw()
-    marks = sketch(octets, law, 8, tested=15 * MIB)
-    assert len(marks.text) < 12 * MARKS
-    assert after(marks, octets[5 * MIB + 1 :][: 1 << 15], law, 8).overlaps
-    assert not after(marks, octets[15 * MIB :], law, 8).overlaps
+    earlier = sketch(octets[: 15 * MIB], law, 8)
+    assert earlier.marks.size <= MARKS
+    assert overlap(earlier, octets[5 * MIB + 1 :][: 1 << 15], law, 8)
+    assert not overlap(earlier, octets[15 * MIB :], law, 8)
+
+
+@pytest.mark.parametrize(
+    ("law", "bits"), [(SampleLaw(), 8), (SampleLaw(6), 2.5), (SampleLaw(0), 1)]
+)
+def test_no_window_is_lost_between_chunks(law, bits):
+    values = np.random.default_rng(1).integers(6, size=900).astype(law.dtype)
+    whole, cut = (sketch(values, law, bits, pieces) for pieces in (1, 300))
+    assert (cut.text, cut.edges) == (whole.text, whole.edges) and whole.marks.size > 500

@@ -3,7 +3,9 @@
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+
+import numpy as np
 
 from randtest.campaign.driver import Campaign
 from randtest.campaign.ledger import MOST_LISTED
@@ -13,11 +15,18 @@ from randtest.core.failure import no_verdict
 from randtest.core.records import read_records
 from randtest.core.result import ChunkRecord, CodeScore, Finding, Result
 from randtest.core.settings import Settings
+from randtest.evidence.evidence import level
 from randtest.nulls import null_named
 from randtest.stream.fingerprint import TOO_SHORT, Seen
+from randtest.stream.sketch import Sketch
 
 _REMEDY = "give the output of `randtest --json`"
+_NOT_POOLED = {
+    "scan": "a scan, whose evidence belongs to its regions and cannot be pooled",
+    "tokens": "a test of tokens, which cannot be pooled: join the lists, and test them as one",
+}
 MOST_CUT_RUNS = 256
+MOST_COMBINED_MARKS = 4096
 _UNEVEN_FORMATS = ("int", "float", "hex", "bits", "dieharder", "labels", "rows")
 _TINY_BYTES, _WORD_OF_TEXT = 1 << 14, 64
 
@@ -30,6 +39,21 @@ class Run:
     @property
     def streams(self) -> int:
         return int(self.result.pooled["streams"]) if self.result.pooled else 1
+
+    @property
+    def withheld(self) -> bool:
+        """Whether its evidence would have rejected it, had that not been explained."""
+        result = self.result
+        return result.verdict == "error" and result.evidence_bits >= level(result.alpha)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        try:
+            return Sketch.read(self.result.marks) if self.result.marks else Sketch()
+        except ValueError:
+            raise InputError(
+                f"{self.where} holds something other than results: {_REMEDY}"
+            ) from None
 
     @property
     def fingerprints(self) -> Sequence[str]:
@@ -47,12 +71,20 @@ def read_runs(file: io.BufferedReader, name: str) -> list[Run]:
     results = [it for it in read_records(file, name, trace=False) if isinstance(it, Result)]
     if not results:
         raise InputError(f"{name} holds no result: {_REMEDY}")
-    if not all(it.log2_e <= 8 * it.bytes + 64 * it.samples < 1 << 99 for it in results):
+    for result in results:
+        if result.kind in _NOT_POOLED:
+            raise InputError(f"{name} holds the result of {_NOT_POOLED[result.kind]}")
+    if not all(map(_is_possible, results)):
         raise InputError(f"{name} holds something other than results: {_REMEDY}")
     return [
         Run(f"result {number} of {name}" if len(results) > 1 else name, result)
         for number, result in enumerate(results, 1)
     ]
+
+
+def _is_possible(result: Result) -> bool:
+    most_bits = 8 * result.bytes + 64 * result.samples
+    return result.log2_e <= most_bits < 1 << 99 and result.alpha > 0
 
 
 def combine(given: Sequence[Run], alpha: float) -> Result:
@@ -61,19 +93,26 @@ def combine(given: Sequence[Run], alpha: float) -> Result:
     if not runs:
         raise InputError("none of these runs tested any data")
     _require_independent(runs)
+    sharing = _sharing_a_header(runs)
     _refuse_cut_text(runs)
     formats = {run.result.format for run in runs}
     settings = Settings.parse(alpha=alpha, null=runs[0].result.null)
     campaign = Campaign(settings, lambda record: None)
     codes: dict[str, CodeScore] = {}
     strongest = runs[0]
-    for run in runs:
+    for place, run in enumerate(runs):
+        if run.withheld and not campaign.pool.rejected and not campaign.decided:
+            campaign.withhold(f"{run.where} has no verdict: {run.result.message}")
         for code in run.result.codes:
             before = codes[code.name].bits_saved if code.name in codes else 0.0
             codes[code.name] = replace(code, bits_saved=before + code.bits_saved, share_seen=None)
         strongest = max(strongest, run, key=lambda run: run.result.log2_e)
         record, findings = _record(run.result, strongest.result), partial(_findings, strongest)
-        campaign.look(Reading(record, None, codes.values, findings, run.fingerprints, run.streams))
+        # Digests are in no order that the pool could thin out, so it is told only of the doubt.
+        sketch = partial(Sketch, sparse=run.sketch.sparse, shares_header=place in sharing)
+        campaign.look(
+            Reading(record, None, codes.values, findings, run.fingerprints, run.streams, sketch)
+        )
         campaign.end_stream()
     own = replace(
         no_verdict(
@@ -82,7 +121,7 @@ def combine(given: Sequence[Run], alpha: float) -> Result:
         format=formats.pop() if len(formats) == 1 else "mixed",
         notes=tuple(_notes(given, campaign.pool.rejected)),
     )
-    return campaign.result(own, None)
+    return replace(campaign.result(own, None), marks=_joined(runs).text)
 
 
 def _record(result: Result, strongest: Result) -> ChunkRecord:
@@ -125,6 +164,34 @@ def _require_independent(runs: Sequence[Run]) -> None:
             owners.append(run)
 
 
+def _sharing_a_header(runs: Sequence[Run]) -> set[int]:
+    """The places of the runs that open as an earlier one does. Any other overlap is refused."""
+    owners: dict[int, Run] = {}
+    in_headers: set[int] = set()
+    sharing = set()
+    for place, run in enumerate(runs):
+        header = set(run.sketch.header_marks.tolist())
+        for mark in (*run.sketch.marks.tolist(), *header):
+            if (owner := owners.setdefault(mark, run)) is run:
+                continue
+            if mark not in header or mark not in in_headers:
+                raise InputError(
+                    f"the data of {owner.where} and of {run.where} overlap: test each part once, "
+                    "as with --offset. If they are separate, the source repeats itself"
+                )
+            sharing.add(place)
+        in_headers |= header
+    return sharing
+
+
+def _joined(runs: Sequence[Run]) -> Sketch:
+    sketches = [run.sketch for run in runs]
+    marks = np.unique(np.concatenate([it.marks for it in sketches]))
+    header_marks = np.unique(np.concatenate([it.header_marks for it in sketches]))
+    sparse = any(it.sparse for it in sketches)
+    return Sketch(marks[:MOST_COMBINED_MARKS], header_marks[:MOST_COMBINED_MARKS], sparse)
+
+
 def _refuse_cut_text(runs: Sequence[Run]) -> None:
     """Short values fit before -n more often than long ones, and tiny runs add that bias up.
 
@@ -153,6 +220,11 @@ def _findings(run: Run) -> list[Finding]:
 def _notes(runs: Sequence[Run], rejected: bool) -> Iterator[str]:
     if errors := sum(run.result.verdict == "error" for run in runs):
         yield f"{errors} of {len(runs)} runs ended in an error, and count as far as they got."
+    if unmarked := sum(bool(run.result.samples and not run.result.marks) for run in runs):
+        yield (
+            f"{unmarked} of {len(runs)} runs come from a release that kept no marks, so an "
+            "overlap with them is noticed only if the data begins alike."
+        )
     alone = [run for run in runs if run.result.verdict == "fail"]
     if alone and not rejected:
         yield (

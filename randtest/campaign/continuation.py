@@ -1,9 +1,12 @@
 """--state: a stream that is tested as the next part of a saved test."""
 
 from dataclasses import replace
+from functools import partial
 
-from randtest.campaign.driver import REJECTED_ALONE, REPEATED, Campaign
+from randtest.campaign.driver import ALIKE, REJECTED_ALONE, REPEATED, Campaign
+from randtest.campaign.overlaps import Lookout
 from randtest.campaign.pool import Reading
+from randtest.campaign.upgrades import FLOATS_SEARCHED, began_with_untested_floats
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Finding, Result
 from randtest.core.samples import Batch
@@ -14,7 +17,7 @@ from randtest.nulls import choose_null
 from randtest.session.judge import Judge, Show
 from randtest.session.session import Session, Stopped, never
 from randtest.stream.fingerprint import TOO_SHORT
-from randtest.stream.marks import Marks
+from randtest.stream.marks import MARKS
 
 # A stream that was counted before adds nothing, so it is not worth a whole night.
 MOST_REPEATED_BYTES = GIB
@@ -40,7 +43,7 @@ def start_session(
 class Continuation(Judge):
     """While the stream may yet prove to be one that was counted, it is tested only on its own."""
 
-    pools = True
+    pools, marks_wanted = True, MARKS
 
     def __init__(self, settings: Settings, show: Show | None) -> None:
         super().__init__(show)
@@ -50,7 +53,7 @@ class Continuation(Judge):
         self._record: ChunkRecord | None = None
         self._repeats: int | None = None
         self._null, self._most_samples = choose_null(settings), settings.run.samples
-        self._marks = Marks(self._pool.ledger.marks, self._pool.ledger.samples)
+        self._lookout: Lookout | None = None
         self._added = 0  # samples
 
     @property
@@ -63,28 +66,33 @@ class Continuation(Judge):
 
     @property
     def fault(self) -> str | None:
-        if self._added or self._rejected_alone or not self.engine:
+        if self._rejected_alone or not self.engine:
             return None
+        if self._added:
+            return ALIKE if self._campaign.is_alike(self.sketcher.sketch(True)) else None
         return f"it {TOO_SHORT}" if self._repeats is None else REPEATED.format(self._repeats + 1)
 
     @property
     def _rejected_alone(self) -> bool:
-        if not self.engine or self._repeats is None:
+        if not self.engine or self._repeats is None or self.withheld:
             return False
         return self._pool.rejects_repeat(self._repeats, self.engine.evidence_bits)
 
     def wants_more(self, keep_going: bool) -> bool:
         if self.engine and self._repeats is not None and self.engine.bytes >= MOST_REPEATED_BYTES:
             return False
-        return super().wants_more(keep_going)
+        return not (self.withheld or self._pool.ledger.withheld) and super().wants_more(keep_going)
 
     def untested(self, batch: Batch) -> Batch:
         """An overlap is seen before the engine has it, so none of that batch is ever pooled."""
-        marks = self._marks
-        values = batch.values[: self._most_samples and self._most_samples - marks.samples]
-        if values.size and not marks.overlaps:
-            marks.scan(values, batch.law, self._null.sample_bits(batch.law))
-            if marks.overlaps and self._added:
+        law, overlaps = batch.law, self._pool.ledger.overlaps
+        lookout = self._lookout = self._lookout or Lookout(
+            overlaps, law, self._null.sample_bits(law)
+        )
+        values = batch.values[: self._most_samples and self._most_samples - lookout.samples]
+        if values.size and not lookout.overlap:
+            lookout.scan(values)
+            if lookout.overlap and self._added:
                 self._campaign.end_stream()
         return batch
 
@@ -98,18 +106,22 @@ class Continuation(Judge):
         if (fingerprint := engine.fingerprint.text) is None:
             return
         if not self._added:
-            self._repeats = self._pool.seen.find(fingerprint)
+            if not settle and self._too_early_to_tell(engine, fingerprint):
+                return
+            self._repeats = self._pool.find(
+                fingerprint, engine.setup.law, engine.fingerprint.opening
+            )
             if self._repeats is not None:
                 if engine.fingerprint.complete:
                     self.show(record)
                 return
-        if self._marks.overlaps:
+        if overlap := self._lookout and self._lookout.overlap:
             added = f"only its first {self._added:,} samples were" if self._added else "it was not"
-            raise InputError(OVERLAPS.format(self._marks.overlap, added))
+            raise InputError(OVERLAPS.format(overlap, added))
         self._added = record.samples
-        self._marks.keep(record.samples)
+        sketch = partial(self.sketcher.sketch, with_edges=True)
         reading = Reading(
-            record, engine.tally, engine.scores, engine.leads, [fingerprint], marks=self._marks
+            record, engine.tally, engine.scores, engine.leads, [fingerprint], 1, sketch
         )
         self._campaign.look(reading, settle)
         self.save(only_if_due=True)
@@ -119,13 +131,23 @@ class Continuation(Judge):
         if last := record or self._record:
             self.add(last, settle=True)
 
+    def withhold(self, reason: str) -> None:
+        super().withhold(reason)
+        if self._added:
+            self._campaign.withhold(reason)
+
     def save(self, only_if_due: bool) -> None:
         self._campaign.save(only_if_due)
 
     def result(self, own: Result, error: str | None) -> Result:
         if self._rejected_alone and not self._pool.rejected:
             return replace(own, notes=(*own.notes, REJECTED_ALONE))
-        return self._campaign.result(own, error)
+        return self._campaign.result(own, self.withheld or error)
 
     def close(self, result: Result | None) -> None:
         self._campaign.close(result)
+
+    def _too_early_to_tell(self, engine: Engine, fingerprint: str) -> bool:
+        if began_with_untested_floats(self._pool.ledger) and engine.samples < FLOATS_SEARCHED:
+            return True
+        return not engine.fingerprint.complete and self._pool.seen.may_find(fingerprint)

@@ -1,5 +1,6 @@
 """Drives a campaign: pools its streams, saves it, shows its records and gives its result."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -11,12 +12,19 @@ from randtest.core.result import ChunkRecord, Result
 from randtest.core.settings import Settings
 from randtest.nulls import choose_null
 from randtest.session.judge import Show
+from randtest.stream.sketch import Sketch
 
 # Saves come often at first, and never take more than a tenth of the time.
 LEAST_SAVE_SECONDS, MOST_SAVE_SECONDS = 0.5, 15.0
 REPEATED = "this stream was already counted, as stream {}: use another seed or new data"
 REJECTED_BEFORE = "An earlier run rejected this saved test. To start afresh, name a new file."
 REJECTED_ALONE = "This stream was already counted, so it was tested on its own and not added."
+ALIKE = (
+    "this stream is the same as an earlier one, but so nearly constant that chance could be the "
+    "cause, so it was counted: check the seeds, or pool longer streams"
+)
+WITHHELD = "{}. This saved test can give no verdict any more: name a new file"
+IN_DOUBT = "Only the evidence of a single stream can reject this test, since {}."
 BEGUN = "{} did not exist, so this run began a new saved test, with a fresh alpha."
 
 
@@ -44,7 +52,8 @@ class Campaign:
 
     @property
     def decided(self) -> bool:
-        return self.pool.rejected and not self._settings.run.keep_going
+        stops = self.pool.rejected and not self._settings.run.keep_going
+        return stops or self.pool.ledger.withheld is not None
 
     def look(self, reading: Reading, settle: bool = False) -> None:
         """Take the latest reading of the current stream."""
@@ -55,18 +64,28 @@ class Campaign:
         else:
             self._show(record)
 
+    def is_alike(self, sketch: Sketch) -> bool:
+        """Whether the current stream equals an earlier one, in a way that chance could explain."""
+        return sketch.sparse and self.pool.ledger.overlaps.shared(sketch.marks) > 0
+
     def end_stream(self) -> None:
         assert self._open
         self.pool.end_stream(self._open)
         self._open = None
 
+    def withhold(self, reason: str) -> None:
+        """The pool keeps the data, but has no verdict from now on. An earlier rejection stands."""
+        if self._before.rejected_at is None:
+            self.pool.withhold(reason)
+
     def save(self, only_if_due: bool = False) -> None:
-        """A rejection is due at once."""
-        if not self._file or not self._unsaved:
+        """A rejection is due at once, and so is its withdrawal."""
+        if not self._file:
             return
-        began = time.monotonic()
-        news = self.pool.ledger.rejected_at != self._file.saved.rejected_at
-        if only_if_due and began < self._next_save and not news:
+        began, ledger, on_disk = time.monotonic(), self.pool.ledger, self._file.saved
+        news = ledger.rejected_at != on_disk.rejected_at
+        news |= bool(ledger.withheld and ledger.withheld != on_disk.withheld)
+        if not news and (not self._unsaved or (only_if_due and began < self._next_save)):
             return
         self._file.save(self.pool.including(self._open))
         now = time.monotonic()
@@ -96,6 +115,10 @@ class Campaign:
                 blind_spot=None,
                 positions=(),
             )
+        if withheld := ledger.withheld:
+            error = WITHHELD.format(withheld.rstrip(".")) if self._file else withheld
+        elif not rejected and (doubt := ledger.overlaps.doubt(ledger.samples, math.inf)):
+            own = replace(own, notes=(*own.notes, IN_DOUBT.format(doubt)))
         if self._unsaved and (self.pool.rejected or ledger is self._before):
             error = error or "the run was stopped before it could be saved"
         return replace(

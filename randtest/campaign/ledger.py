@@ -1,5 +1,6 @@
 """All that a campaign remembers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -7,12 +8,14 @@ from typing import Any, Self
 import lz4.block
 import numpy as np
 
+from randtest.campaign.overlaps import Overlaps
 from randtest.campaign.runs import Runs
 from randtest.core.errors import InputError
 from randtest.core.result import CodeScore, Finding, p_bound
 from randtest.core.samples import Array
 from randtest.evidence.evidence import Evidence
 from randtest.nulls.protocol import Null
+from randtest.stream.sketch import Sketch
 
 # A result lists its streams' fingerprints, which `combine` needs, only up to this many.
 MOST_LISTED = 1024
@@ -25,11 +28,13 @@ class Ledger(Evidence):
     # Fixed by the first stream: what a sample is, and each counter's weight under "code/label".
     law: dict[str, Any] | None = None
     log2_weights: dict[str, float] = field(default_factory=dict)
+    # Counters that have gone weigh nothing, and what they had earned is held as cash.
+    log2_cash: float = -math.inf
     # Totals of the streams that have ended.
     tallies: dict[str, Array] = field(default_factory=dict)
     runs: Runs = field(default_factory=Runs)
     fingerprints: list[str] = field(default_factory=list)
-    marks: str = ""  # as `Marks` writes them
+    overlaps: Overlaps = field(default_factory=Overlaps)
     streams: int = 0
     bytes: int = 0
     samples: int = 0
@@ -37,11 +42,13 @@ class Ledger(Evidence):
     format: str = "auto"
     codes: tuple[CodeScore, ...] = ()
     findings: tuple[Finding, ...] = ()
+    withheld: str | None = None  # why it has no verdict, now or later
 
     def copy(self) -> Self:
         return replace(self, fingerprints=list(self.fingerprints))
 
     def result_fields(self) -> dict[str, Any]:
+        sketch = Sketch(self.overlaps.ordered, sparse=bool(self.overlaps.doubt(self.samples, 0)))
         return {
             "bytes": self.bytes,
             "samples": self.samples,
@@ -52,6 +59,7 @@ class Ledger(Evidence):
             "codes": self.codes,
             "findings": self.findings,
             "fingerprint": self.fingerprints[-1] if self.fingerprints else None,
+            "marks": sketch.for_result().text if self.streams else None,
             "state_id": self.state_id,
             "pooled": pooled_field(self.streams, self.bytes, self.fingerprints),
         }

@@ -10,15 +10,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from randtest.campaign.ledger import Ledger
+from randtest.campaign.overlaps import Overlaps
+from randtest.campaign.runs import log2_least_stake
+from randtest.campaign.upgrades import began_with_untested_floats, find_late_fingerprint
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, CodeScore, Finding, p_bound
 from randtest.core.samples import Array, SampleLaw
 from randtest.engine import AHEAD_BITS, FINDING_BITS, SETTLE_GROWTH
 from randtest.engine.teams import Member
-from randtest.evidence.capital import Stakes, log2_sum
+from randtest.evidence.capital import Stakes, log2_difference, log2_sum
 from randtest.evidence.evidence import level
 from randtest.stream.fingerprint import Seen
-from randtest.stream.marks import Marks
+from randtest.stream.sketch import Sketch
 
 # The share of alpha for streams that were counted before, and are tested again on their own.
 REPEATS_SHARE = 2.0**-10
@@ -37,7 +40,7 @@ class Reading:
     findings: Callable[[], Sequence[Finding]]
     fingerprints: Sequence[str]
     streams: int = 1  # that it adds: none if it resumes one, many if it is a pooled result
-    marks: Marks | None = None
+    sketch: Callable[[], Sketch] = Sketch
 
 
 class Pool:
@@ -56,12 +59,19 @@ class Pool:
     def rejected(self) -> bool:
         return self.ledger.rejected_at is not None
 
+    def find(self, fingerprint: str, law: SampleLaw, opening: Array) -> int | None:
+        """The place of the counted stream that this one repeats."""
+        place = self.seen.find(fingerprint)
+        if place is None and law.fraction and began_with_untested_floats(self.ledger):
+            return find_late_fingerprint(self.ledger, law, opening)
+        return place
+
     def rejects_repeat(self, place: int, evidence_bits: float) -> bool:
         """Whether a stream's own evidence rejects it, when it repeats the one at `place`."""
         return evidence_bits + Stakes(place).draw() >= level(self._alpha) + level(REPEATS_SHARE)
 
     def admit(self, law: SampleLaw, accounts: dict[str, Member], format_name: str) -> None:
-        """A counter that came after the first stream has no weight; one that has gone scores 0."""
+        """The first stream fixes the law, and the counters' weights."""
         ledger = self.ledger
         if ledger.law is None:
             total = log2_sum([account.log2_weight for account in accounts.values()])
@@ -72,22 +82,26 @@ class Pool:
                 f"its samples ({_describe(law)}) differ from those tested so far "
                 f"({_describe(SampleLaw(**ledger.law))}): read every stream in the same way"
             )
-        self._law = law
+        # Release 0.1.0 chose the reading of floats on values that it did not test, at no price.
+        self._law = replace(law, price=0.0) if began_with_untested_floats(ledger) else law
         ledger.format = format_name
-        self._accounts = {key: it for key, it in accounts.items() if key in ledger.log2_weights}
+        self._retire(accounts)
+        self._accounts = {key: it for key, it in accounts.items() if self._has_weight(key)}
 
     def look(self, reading: Reading, settle: bool = False) -> ChunkRecord:
         """The evidence of the ended streams and of this one so far."""
         ledger, own = self.ledger, reading.record
         samples, size = ledger.samples + own.samples, ledger.bytes + own.bytes
         fresh = self._settle(reading, settle or samples >= self._next_settlement)
-        counted = self._law.evidence(log2_sum([self._held(key) for key in fresh]), samples)
+        counted = self._law.evidence(log2_sum([ledger.log2_cash, *map(self._held, fresh)]), samples)
         staked = ledger.runs.after(own.log2_e).log2_capital
         log2_e = (
             log2_sum([counted, staked]) + LOG2_HALF if ledger.log2_weights else staked + LOG2_KEPT
         )
         fresh.sort(key=lambda key: -self._held(key))
-        if ledger.note(log2_e, self._alpha, size):
+        ledger.observe(log2_e, size)
+        if self._undecided(ledger) and not self._doubt(reading):
+            ledger.rejected_at = size
             ledger.findings = self._findings(reading, fresh, counts_lead=counted > staked)
         pooled = self._bits_by("family")
         return ChunkRecord(
@@ -96,7 +110,7 @@ class Pool:
             log2_e=ledger.log2_e,
             evidence_bits=ledger.evidence_bits,
             p_bound=p_bound(ledger.evidence_bits),
-            leader=self._accounts[fresh[0]].code.name if counted > staked else own.leader,
+            leader=self._accounts[fresh[0]].code.name if fresh and counted > staked else own.leader,
             families={name: max(v, pooled.get(name, v)) for name, v in own.families.items()},
         )
 
@@ -112,14 +126,67 @@ class Pool:
         for fingerprint in reading.fingerprints:
             self.seen.add(fingerprint)
 
+    def withhold(self, reason: str) -> None:
+        self.ledger.withheld, self.ledger.rejected_at, self.ledger.findings = reason, None, ()
+
+    def _undecided(self, ledger: Ledger) -> bool:
+        """Whether the evidence has reached the level, and nothing has come of that yet."""
+        reached = ledger.evidence_bits >= level(self._alpha)
+        return reached and ledger.rejected_at is None and not ledger.withheld
+
+    def _doubt(self, reading: Reading) -> str | None:
+        """Why data that was counted twice might explain the evidence."""
+        ledger, own, needed = self.ledger, reading.record, level(self._alpha)
+        # The stakes on single streams sum to less than 1, so this holds however they overlap.
+        if own.evidence_bits + log2_least_stake(ledger.runs.count) + LOG2_HALF >= needed:
+            return None
+        spare_bits = ledger.evidence_bits - needed
+        return self._overlaps_after(reading).doubt(ledger.samples + own.samples, spare_bits)
+
+    def _overlaps_after(self, reading: Reading) -> Overlaps:
+        ledger, own = self.ledger, reading.record
+        return ledger.overlaps.after(reading.sketch(), own.samples, own.log2_e, ledger.samples)
+
+    def _has_weight(self, key: str) -> bool:
+        return self.ledger.log2_weights.get(key, -math.inf) > -math.inf
+
+    def _retire(self, accounts: dict[str, Member]) -> None:
+        """Pass on the capital of saved counters that have gone, or whose tally has another shape.
+
+        It is what the last look found, less what the other counters hold. New counters begin with
+        as much of it as the old ones began with, and the rest is kept as cash.
+        """
+        ledger, weights = self.ledger, self.ledger.log2_weights
+        saved = [key for key in ledger.tallies if self._has_weight(key)]
+        kept = {
+            key: accounts[key].counter
+            for key in saved
+            if key in accounts and accounts[key].counter.tally().shape == ledger.tallies[key].shape
+        }
+        if not (gone := [key for key in saved if key not in kept]):
+            return
+        held = [weights[key] + counter.score(ledger.tallies[key]) for key, counter in kept.items()]
+        counted = log2_difference(ledger.log2_e - LOG2_HALF, ledger.runs.log2_capital)
+        capital = (counted - self._law.evidence(0, ledger.samples)) / self._law.power
+        freed = log2_difference(capital, log2_sum([ledger.log2_cash, *held]))
+        new = {key: it.log2_weight for key, it in accounts.items() if key not in kept}
+        staked = min(freed, log2_sum([weights[key] for key in gone])) if new else -math.inf
+        total = log2_sum([*new.values()])
+        ledger.log2_cash = log2_sum([ledger.log2_cash, log2_difference(freed, staked)])
+        ledger.log2_weights = weights | dict.fromkeys(gone, -math.inf)
+        ledger.log2_weights |= {key: staked + weight - total for key, weight in new.items()}
+        ledger.tallies = {key: it for key, it in ledger.tallies.items() if key not in new}
+
     def _enter(self, reading: Reading, ledger: Ledger) -> None:
         pooled = self._bits_by("name")
         if reading.tally:
             totals = {key: self._total(key, reading) for key in self._accounts}
             ledger.tallies = ledger.tallies | totals
+        if self._undecided(ledger):
+            ledger.withheld = self._doubt(reading)
+        ledger.overlaps = self._overlaps_after(reading)
         ledger.runs = ledger.runs.after(reading.record.log2_e)
         ledger.fingerprints += reading.fingerprints
-        ledger.marks = reading.marks.text if reading.marks else ledger.marks
         ledger.streams += reading.streams
         ledger.bytes += reading.record.bytes
         ledger.samples += reading.record.samples

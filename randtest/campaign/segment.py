@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+
+import numpy as np
 
 from randtest import __version__
 from randtest.campaign.ledger import Packed
 from randtest.campaign.pool import Reading
 from randtest.campaign.seeds import Producer
+from randtest.campaign.upgrades import FLOATS_SEARCHED
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Finding, Result
-from randtest.core.samples import Batch, SampleLaw
+from randtest.core.samples import Array, Batch, SampleLaw
 from randtest.core.settings import Settings
 from randtest.session.feeder import Feeder, Flow, Stop
 from randtest.session.judge import Judge
 from randtest.session.session import Session, Stopped
+from randtest.stream.marks import MARKS
+from randtest.stream.sketch import Sketch
 
 # As all streams' data grows by these factors, a record is kept, and the tallies are.
 RECORD_GROWTH = 1.01
@@ -42,9 +47,17 @@ class Segment:
         session = Session(self.settings, judge=recorder, stopped=stopped)
         feeder = Feeder(session, Stop(self.settings.run, stopped), may_end_early=self.may_end)
         result = feeder.run(partial(self.producer.open, self.seed))
-        law = recorder.engine.setup.law if recorder.engine else None
         findings = result.findings or recorder.leads
-        return Outcome(self, result, feeder.flow, law, recorder.checkpoints, findings)
+        outcome = Outcome(self, result, feeder.flow, recorder.checkpoints, findings)
+        if not (engine := recorder.engine):
+            return outcome
+        return replace(
+            outcome,
+            law=engine.setup.law,
+            opening=engine.fingerprint.opening[:FLOATS_SEARCHED],
+            sketch=recorder.sketcher.sketch(with_edges=True),
+            withheld=recorder.withheld,
+        )
 
 
 @dataclass(frozen=True)
@@ -58,9 +71,12 @@ class Outcome:
     segment: Segment
     result: Result
     flow: Flow
-    law: SampleLaw | None
     checkpoints: list[Checkpoint]  # the last has tallies
     findings: tuple[Finding, ...]
+    law: SampleLaw = field(default_factory=SampleLaw)
+    opening: Array = field(default_factory=lambda: np.empty(0))
+    sketch: Sketch = field(default_factory=Sketch)
+    withheld: str | None = None  # why a second look has left it without a verdict
 
     def readings(self) -> Iterator[Reading]:
         assert self.result.fingerprint
@@ -73,13 +89,14 @@ class Outcome:
                 lambda: self.findings,
                 (self.result.fingerprint,),
                 streams=0 if self.segment.skipped else 1,
+                sketch=lambda: self.sketch,
             )
 
 
 class _Recorder(Judge):
     """Keeps few tallies for a late stream, which adds little to the campaign's counts."""
 
-    pools = True
+    pools, marks_wanted = True, MARKS
 
     def __init__(self, segment: Segment) -> None:
         super().__init__()

@@ -1,6 +1,6 @@
 """The file of --state.
 
-Format 1 is a line `randtest-state 1 SHA256`, then the JSON document that has that checksum.
+It is a line `randtest-state FORMAT SHA256`, then the JSON document that has that checksum.
 """
 
 import base64
@@ -17,6 +17,7 @@ import numpy as np
 import zstandard
 
 from randtest.campaign.ledger import Ledger, narrow, widen
+from randtest.campaign.upgrades import from_format_1
 from randtest.core.atomic import write_atomically
 from randtest.core.errors import InputError
 from randtest.core.records import revive
@@ -24,7 +25,7 @@ from randtest.core.samples import Array
 from randtest.core.settings import Settings
 from randtest.nulls import choose_null, null_named
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = re.compile(rb"randtest-state (\d+) ([0-9a-f]{64})\r?\n")
 
 
@@ -76,7 +77,7 @@ class StateFile:
             raise InputError(
                 f"{self._name} is damaged, or is no saved test: name a new file to start afresh"
             )
-        ledger = _decode(body)
+        ledger = _decode(body, int(header[1]))
         for name, then in ledger.settings.items():
             if settings[name] != (null_named(then).name if name == "null" else then):
                 began = f"with --{name} {then}" if then else f"without --{name}"
@@ -104,13 +105,18 @@ def _checksum(body: bytes) -> str:
 def _encode(ledger: Ledger) -> bytes:
     document = asdict(replace(ledger, tallies={}, fingerprints=[]))
     document["fingerprints"] = ledger.fingerprints
+    document["findings"] = [
+        {"summary": it.summary, "details": it.details, "code": it.code} for it in ledger.findings
+    ]
     document["tallies"] = {key: _pack(tally) for key, tally in ledger.tallies.items()}
     body = json.dumps(document).encode()
     return f"randtest-state {FORMAT} {_checksum(body)}\n".encode() + body + b"\n"
 
 
-def _decode(body: bytes) -> Ledger:
+def _decode(body: bytes, format_number: int) -> Ledger:
     document = json.loads(body)
+    if format_number == 1:
+        document = from_format_1(document)
     document["tallies"] = {key: _unpack(text) for key, text in document["tallies"].items()}
     return revive(document, Ledger)
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from randtest.campaign.driver import REJECTED_ALONE, REPEATED, Campaign
+from randtest.campaign.driver import ALIKE, REJECTED_ALONE, REPEATED, Campaign
 from randtest.campaign.ledger import MOST_LISTED
+from randtest.campaign.overlaps import OVERLAP_MARKS
 from randtest.campaign.pool import LOG2_HALF
 from randtest.campaign.runs import log2_least_stake
 from randtest.campaign.seeds import Streams
@@ -32,6 +33,10 @@ from randtest.stream.fingerprint import TOO_SHORT
 UNLIMITED_BYTES = 1 << 48  # --samples ends each stream, in one round
 FIRST_ROUND_BYTES = 64 * MIB
 ROUND_GROWTH = 8
+OVERLAPS = (
+    "this stream overlaps data that was already counted, so it was not added. If the seeds should "
+    "give separate streams, that is a fault of the generator or of its seeding"
+)
 
 
 class Experiment:
@@ -123,24 +128,31 @@ class Experiment:
             if not outcome.flow.failed and (segment.skipped if outcome.flow.ended else cut):
                 return None
             raise InputError(f"seed {seed}: {own.message or f'the stream {TOO_SHORT}'}")
-        if (repeats := self._pool.seen.find(own.fingerprint)) is not None:
-            if self._pool.rejected or not self._pool.rejects_repeat(repeats, own.evidence_bits):
+        pool = self._pool
+        if (repeats := pool.find(own.fingerprint, outcome.law, outcome.opening)) is not None:
+            alone = not outcome.withheld and pool.rejects_repeat(repeats, own.evidence_bits)
+            if pool.rejected or not alone:
                 raise InputError(f"seed {seed}: {REPEATED.format(repeats + 1)}")
             return self._alone(seed, outcome)
+        if pool.ledger.overlaps.shared(outcome.sketch.marks) >= OVERLAP_MARKS:
+            raise InputError(f"seed {seed}: {OVERLAPS}")
+        fault = ALIKE if self._campaign.is_alike(outcome.sketch) else own.message
+        if outcome.withheld and not pool.rejected:
+            self._campaign.withhold(f"seed {seed}: {outcome.withheld}")
         self._count(outcome)
-        if own.message and not self._campaign.decided:
-            raise InputError(f"seed {seed}: {own.message}")
+        if fault and not self._campaign.decided:
+            raise InputError(f"seed {seed}: {fault}")
         return None
 
     def _count(self, outcome: Outcome) -> None:
-        if outcome.law and outcome.law != self._law:
+        if outcome.law != self._law:
             mixture = Mixture(self._codes, self._null.setup(outcome.law, self._settings))
             self._pool.admit(outcome.law, mixture.counters(), outcome.result.format)
             self._law = outcome.law
         for reading in outcome.readings():
             ends = reading.record is outcome.checkpoints[-1].record
             self._campaign.look(reading, settle=ends and not self._unfinished)
-            if self._campaign.decided and reading.tally:
+            if self._campaign.decided and self._pool.rejected and reading.tally:
                 break
         self._campaign.end_stream()
         score, record = self._scores[outcome.segment.seed], reading.record

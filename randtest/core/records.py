@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from randtest.core.errors import InputError
-from randtest.core.result import SCHEMA, ChunkRecord, Result
+from randtest.core.result import SCHEMA, ChunkRecord, Kind, Result
 from randtest.core.units import MIB
 
 Record = TypeVar("Record")
@@ -30,6 +30,7 @@ def revive(document: Any, kind: type[Record]) -> Record:
             for found in document.get("findings", ())
         ]
         document = document | {"findings": findings}
+        document.setdefault("kind", _kind_in_schema_1(document))
     return msgspec.convert(document, kind)
 
 
@@ -73,6 +74,12 @@ def _record(document: Any, name: str, trace: bool) -> Iterator[ChunkRecord | Res
         yield revive(document, Result)
     elif document["type"] == "chunk" and trace:
         yield revive(document, ChunkRecord)
+
+
+def _kind_in_schema_1(result: Any) -> Kind:
+    if result.get("regions") is not None:
+        return "scan"
+    return "test" if result.get("duplicates") is None else "tokens"
 
 
 def _finite(text: str) -> float:

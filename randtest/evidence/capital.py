@@ -12,6 +12,13 @@ def log2_sum(log2_values: ArrayLike) -> float:
     return float(np.logaddexp2.reduce(log2_values, axis=None))
 
 
+def log2_difference(log2_whole: float, log2_part: float) -> float:
+    """Of what is left, which is nothing if the part is no smaller."""
+    if log2_part >= log2_whole:
+        return -math.inf
+    return log2_whole + math.log2(-math.expm1((log2_part - log2_whole) * math.log(2)))
+
+
 def log2_mean(log2_values: ArrayLike) -> float:
     return log2_sum(log2_values) - math.log2(np.size(log2_values))
 

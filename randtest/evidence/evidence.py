@@ -1,4 +1,4 @@
-"""The running maximum of an e-process, and the one place where it is held against alpha."""
+"""The running maximum of an e-process, and the level that rejects."""
 
 import math
 from dataclasses import dataclass
@@ -20,12 +20,16 @@ class Evidence:
     evidence_bits: float = 0.0
     rejected_at: int | None = None
 
-    def note(self, log2_e: float, alpha: float, size: int) -> bool:
-        """Record the evidence in `size` bytes. Returns whether it is the first to reject."""
+    def observe(self, log2_e: float, size: int) -> None:
+        """Record the evidence in `size` bytes."""
         if size > MOST_BYTES:
             raise InputError("a test holds at most 2^50 bytes: begin a new one")
         self.log2_e = log2_e
         self.evidence_bits = max(self.evidence_bits, log2_e)
+
+    def note(self, log2_e: float, alpha: float, size: int) -> bool:
+        """Observe the evidence. Returns whether it is the first to reject."""
+        self.observe(log2_e, size)
         if rejects := self.rejected_at is None and log2_e >= level(alpha):
             self.rejected_at = size
         return rejects

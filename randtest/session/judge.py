@@ -1,10 +1,12 @@
 """Decides when a session's input is rejected."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from randtest.core.result import ChunkRecord, Finding, Result
 from randtest.core.samples import Batch
 from randtest.engine import Engine
+from randtest.stream.sketch import RESULT_MARKS, Sketcher
 
 Show = Callable[[ChunkRecord], None]
 
@@ -15,6 +17,8 @@ class Judge:
     pools = False
     # Input bytes that earlier streams have added to the records.
     bytes_before = 0
+    marks_wanted = RESULT_MARKS
+    sketcher: Sketcher  # once there is an engine
 
     def __init__(self, show: Show | None = None) -> None:
         self.show: Show = show or (lambda record: None)
@@ -43,7 +47,10 @@ class Judge:
         return batch
 
     def begin(self, engine: Engine, format_name: str) -> None:
-        self.engine = engine
+        self.engine, law = engine, engine.setup.law
+        self.sketcher = Sketcher(law, engine.null.sample_bits(law), self.marks_wanted)
+        if engine.null.pools:
+            engine.watchers.append(self.sketcher.add)
 
     def add(self, record: ChunkRecord) -> None:
         self.show(record)
@@ -61,7 +68,9 @@ class Judge:
         """Called between chunks, when the engine's counts are whole."""
 
     def result(self, own: Result, error: str | None) -> Result:
-        return own
+        if not self.engine or not self.engine.null.pools:
+            return own
+        return replace(own, marks=self.sketcher.sketch(with_edges=False).for_result().text)
 
     def close(self, result: Result | None) -> None:
         pass

@@ -1,9 +1,9 @@
-"""A bounded sketch of pooled data, by which a later stream is seen to overlap it anywhere.
+"""Marks, by which two streams are seen to overlap anywhere.
 
 A mark is a hash of a window of samples that is too long to recur by chance. Only the lowest hashes
 are kept, so content alone picks the windows, and a copy has the same ones at any offset. The marks
-thin out as the data grows, but so does the harm of an overlap of a given length. Saved tests hold
-marks, so how a window is hashed never changes.
+thin out as the data grows, but so does the harm of an overlap of a given length. Saved tests and
+results hold marks, so how a window is hashed never changes.
 """
 
 import base64
@@ -14,83 +14,96 @@ import numpy as np
 from randtest.core.jit import kernel
 from randtest.core.samples import Array, SampleLaw
 from randtest.stream.fingerprint import FIRST_RUNG_BITS, MOST_SAMPLES
+from randtest.stream.variety import UNIQUE_BITS
 
-MARKS = 8192  # about so many are kept
-OVERLAP_MARKS = 3  # one may match by chance, among terabytes
+MARKS = 8192  # that a pool keeps
 HEADER_BYTES = 256  # streams may share so long a start, as files of one format do
-# Rounding can leave real numbers with any entropy, so their windows must be seen to vary.
-REAL_WINDOW, REAL_CHANGES = 256, 64
+# Rounding or a rare event can leave real numbers with any entropy. So their window is a number of
+# runs of equal values, on which two streams of any law agree with a chance of about 3^-48 at most.
+REAL_WINDOW = 48
 BYTE_WINDOW, BLOCK = FIRST_RUNG_BITS // 8, 256
 FIRST_KEY, SECOND_KEY = 0xA7, 0x3C  # any serve but those of padding
+NO_MARKS = np.empty(0, np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Marks:
-    """Those that were `saved` for so many samples, and those of one more stream."""
+def write_marks(marks: Array) -> str:
+    return base64.b64encode(marks.astype("<u8").tobytes()).decode()
 
-    def __init__(self, saved: str, samples: int) -> None:
-        self._earlier = self._kept = np.frombuffer(base64.b64decode(saved), "<u8")
-        self._samples_before, self.samples = samples, 0
-        self._shared: set[int] = set()
-        self._untested: list[tuple[Array, Array]] = []  # marks, and the samples up to their ends
-        self._tail: Array | None = None
-        self._limit = np.uint64(2**64 - 1)
-        self.overlap: int | None = None  # a sample near which this stream first repeats another
 
-    @property
-    def overlaps(self) -> bool:
-        return len(self._shared) >= OVERLAP_MARKS
+def read_marks(text: str) -> Array:
+    return np.frombuffer(base64.b64decode(text, validate=True), "<u8")
 
-    @property
-    def text(self) -> str:
-        return base64.b64encode(self._kept.astype("<u8").tobytes()).decode()
 
-    def scan(self, values: Array, law: SampleLaw, sample_bits: float) -> None:
-        self.samples += values.size
-        marks, ends = self._find(values, law, sample_bits)
-        if not marks.size:
-            return
-        self._untested.append((marks, ends))
-        if self._earlier.size:
-            shared = self._earlier.take(self._earlier.searchsorted(marks), mode="clip") == marks
-            shared &= ends * values.itemsize > HEADER_BYTES
-            self._shared.update(marks[shared].tolist())
-            if self.overlap is None and shared.any():
-                self.overlap = int(ends[shared][0])
+def among(marks: Array, ordered: Array) -> Array:
+    """Which of the marks are among the ordered ones."""
+    if not ordered.size:
+        return np.zeros(marks.size, np.bool_)
+    return np.asarray(ordered.take(ordered.searchsorted(marks), mode="clip") == marks)
 
-    def keep(self, tested: int) -> None:
-        """The stream's first so many samples have been counted."""
-        new = [marks[ends <= tested] for marks, ends in self._untested]
-        if any(marks.size for marks in new):
-            marks = np.sort(np.concatenate([self._kept, *new]), kind="stable")
-            distinct = np.append(True, marks[1:] != marks[:-1])
-            self._kept = marks[distinct & (marks <= self._limit)][: 2 * MARKS]
-            self._untested = [
-                (marks[ends > tested], ends[ends > tested])
-                for marks, ends in self._untested
-                if ends[-1] > tested
-            ]
 
-    def _find(self, values: Array, law: SampleLaw, sample_bits: float) -> tuple[Array, Array]:
-        window = math.ceil(min(FIRST_RUNG_BITS / sample_bits, MOST_SAMPLES))
-        window = REAL_WINDOW if law.is_real else window
-        if self._tail is not None and values.size < 64 * window:  # a longer batch loses little
-            values = np.concatenate([self._tail, values])
-        self._tail = values[max(0, values.size - window + 1) :].copy()
-        fair = sample_bits == 8 * values.itemsize
-        units = np.ascontiguousarray(values).view(
-            f"u{1 if fair else 4 if law.row else values.itemsize}"
-        )
-        each = values.itemsize // units.itemsize
-        share = MARKS / (each * (self._samples_before + self.samples))
-        self._limit = np.uint64(min(int(share * 2**64), 2**64 - 1))
-        marks, ends = np.empty(4 * MARKS, np.uint64), np.empty(4 * MARKS, np.int64)
-        if fair:
-            count = _mark_bytes(units, self._limit, marks, ends)
+class Marker:
+    """Finds the marks of one stream, piece by piece, at a density that would give `wanted` in all.
+
+    It counts in units: runs of equal real numbers, bytes if they are fair, or else samples.
+    """
+
+    def __init__(self, law: SampleLaw, sample_bits: float, wanted: int, window: int = 0) -> None:
+        """A `window` that is given counts samples."""
+        self._sample_bytes, self._wanted = law.dtype.itemsize, wanted
+        self._in_runs = law.is_real and not window
+        self.in_bytes = sample_bits == 8 * self._sample_bytes
+        self._word = np.dtype(f"u{1 if self.in_bytes else 4 if law.row else self._sample_bytes}")
+        self.window = window or math.ceil(min(FIRST_RUNG_BITS / sample_bits, MOST_SAMPLES))
+        self.tells = law.is_real or self.window * sample_bits >= UNIQUE_BITS
+        if self._in_runs or self.in_bytes:
+            self.window = REAL_WINDOW if self._in_runs else BYTE_WINDOW
+        self.samples = self.units = 0
+        unit = np.uint64 if self._in_runs else np.uint8 if self.in_bytes else law.dtype
+        self.first: Array = np.empty(0, unit)  # the first and last units, up to a window of each
+        self.last: Array = self.first
+        self._open_run = np.zeros(2, np.uint64)  # its value and length
+
+    def find(self, values: Array) -> tuple[Array, Array]:
+        """The marks, and how many of the stream's samples it takes to reach the end of each."""
+        values, before = np.ascontiguousarray(values), self.samples
+        if self._in_runs:
+            units, run_ends = np.empty(values.size, np.uint64), np.empty(values.size, np.int64)
+            units = units[: _close_runs(values.view(np.uint64), self._open_run, units, run_ends)]
         else:
-            changes = REAL_CHANGES * law.is_real
-            count = _mark_samples(units, window * each, changes, self._limit, marks, ends)
-        return marks[:count].copy(), self.samples - (units.size - ends[:count]) // each
+            units = values.view(self.first.dtype)
+        self.samples += values.size
+        self.units += units.size
+        marks, ends = self._find_around(units)
+        if self._in_runs:
+            return marks, before + run_ends[ends - 1]
+        return marks, before - (-ends * units.itemsize // self._sample_bytes)
+
+    def past_header(self, ends: Array) -> Array:
+        return np.asarray(ends * self._sample_bytes > HEADER_BYTES)
+
+    def _find_around(self, units: Array) -> tuple[Array, Array]:
+        """Windows that begin in the last piece are found apart, so this one need not be copied."""
+        earlier = self.last[max(0, self.last.size - self.window + 1) :]
+        marks, ends = self._hash(np.concatenate([earlier, units[: self.window - 1]]))
+        inner_marks, inner_ends = self._hash(units)
+        self.first = np.concatenate([self.first, units[: self.window - self.first.size]])
+        self.last = np.concatenate([self.last, units[-self.window :]])[-self.window :]
+        return np.append(marks, inner_marks), np.append(ends - earlier.size, inner_ends)
+
+    def _hash(self, units: Array) -> tuple[Array, Array]:
+        if units.size < self.window or not self.tells:
+            return NO_MARKS, np.empty(0, np.int64)
+        words = units.view(self._word)
+        each = words.size // units.size
+        limit = np.uint64(min((self._wanted << 64) // self.units, 2**64 - 1))
+        room = min(units.size, 4 * self._wanted)
+        marks, ends = np.empty(room, np.uint64), np.empty(room, np.int64)
+        if self.in_bytes:
+            count = _mark_bytes(words, limit, marks, ends)
+        else:
+            count = _mark_samples(words, self.window * each, each, limit, marks, ends)
+        return marks[:count], ends[:count] // each
 
 
 @kernel
@@ -126,21 +139,34 @@ def _mark_bytes(octets: Array, limit: np.uint64, marks: Array, ends: Array) -> i
 
 @kernel
 def _mark_samples(
-    units: Array, window: int, fewest_changes: int, limit: np.uint64, marks: Array, ends: Array
+    words: Array, window: int, each: int, limit: np.uint64, marks: Array, ends: Array
 ) -> int:
     """By a rolling hash, since a few samples hold too little to choose windows by."""
     oldest, rolling = np.uint64(1), np.uint64(0)
-    for _ in range(min(window, units.size)):
+    for at in range(window):
         oldest *= _ODD
-    count = changes = 0
-    for at in range(units.size):
-        rolling = rolling * _ODD + _mix(np.uint64(units[at]))
-        changes += at > 0 and units[at] != units[at - 1]
-        if at >= window:
-            rolling -= oldest * _mix(np.uint64(units[at - window]))
-            changes -= units[at - window] != units[at - window + 1]
+        rolling = rolling * _ODD + _mix(np.uint64(words[at]))
+    count = 0
+    for end in range(window, words.size + 1):
         mark = _mix(rolling + _ODD)
-        if mark <= limit and at + 1 >= window and changes >= fewest_changes and count < marks.size:
-            marks[count], ends[count] = mark, at + 1
+        if mark <= limit and end % each == 0 and count < marks.size:
+            marks[count], ends[count] = mark, end
             count += 1
+        if end < words.size:
+            rolling = rolling * _ODD + _mix(np.uint64(words[end]))
+            rolling -= oldest * _mix(np.uint64(words[end - window]))
+    return count
+
+
+@kernel
+def _close_runs(words: Array, open_run: Array, runs: Array, ends: Array) -> int:
+    """A hash of the value and length of each run that ends, and where the next has begun."""
+    value, length, count = open_run[0], open_run[1], 0
+    for at in range(words.size):
+        if words[at] != value:
+            runs[count], ends[count] = value + length * _ODD, at + 1
+            count += length > 0
+            value, length = words[at], np.uint64(0)
+        length += np.uint64(1)
+    open_run[0], open_run[1] = value, length
     return count
