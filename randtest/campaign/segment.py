@@ -16,6 +16,7 @@ from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Finding, Result
 from randtest.core.samples import Array, Batch, SampleLaw
 from randtest.core.settings import Settings
+from randtest.core.units import MIB
 from randtest.session.feeder import Feeder, Flow, Stop
 from randtest.session.judge import Judge
 from randtest.session.session import Session, Stopped
@@ -25,6 +26,8 @@ from randtest.stream.sketch import Sketch
 # As all streams' data grows by these factors, a record is kept, and the tallies are.
 RECORD_GROWTH = 1.01
 TALLY_GROWTH = 1.15
+# A second look needs only a stream's opening.
+SUSPECT_BYTES, SUSPECT_SECONDS = 4 * MIB, 30.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Segment:
     bytes_before: int  # about how much the campaign holds by then
     skipped: int = 0
     skipped_bytes: int = 0
+    suspect: bool = False  # it counts as rejected at its end, so that it gets a second look
     version: str = __version__
 
     def __call__(self, stopped: Stopped) -> "Outcome":
@@ -58,6 +62,11 @@ class Segment:
             sketch=recorder.sketcher.sketch(with_edges=True),
             withheld=recorder.withheld,
         )
+
+    def suspected(self, alpha: float) -> "Segment":
+        nbytes = min(self.settings.run.nbytes or SUSPECT_BYTES, SUSPECT_BYTES)
+        settings = self.settings.with_run(alpha=alpha, nbytes=nbytes, time=SUSPECT_SECONDS)
+        return Segment(self.producer, self.seed, settings, True, 0, suspect=True)
 
 
 @dataclass(frozen=True)
@@ -107,6 +116,11 @@ class _Recorder(Judge):
         self._next_tally = segment.bytes_before * TALLY_GROWTH or math.inf
         self._next_record = 0.0
         self._last: ChunkRecord | None = None
+        self._ended = False
+
+    @property
+    def rejected(self) -> bool:
+        return super().rejected or (self._segment.suspect and self._ended)
 
     def wants_more(self, keep_going: bool) -> bool:
         """A stream without a fingerprint could not be counted, however plain its fault."""
@@ -133,6 +147,10 @@ class _Recorder(Judge):
         elif record.bytes >= self._next_record:
             self._next_record = record.bytes * RECORD_GROWTH
             self.checkpoints.append(Checkpoint(record))
+
+    def end(self, record: ChunkRecord | None) -> None:
+        super().end(record)
+        self._ended = True
 
     def save(self, only_if_due: bool) -> None:
         if self.engine and self._last and not only_if_due:

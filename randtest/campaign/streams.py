@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from randtest.campaign.driver import ALIKE, REJECTED_ALONE, REPEATED, Campaign
@@ -56,6 +56,7 @@ class Experiment:
         self._unfinished = dict.fromkeys(streams.seeds, 0)  # samples so far, by seed
         self._scores = {seed: StreamScore(seed) for seed in streams.seeds}
         self._flows: dict[int, Flow] = {}
+        self._suspect: Segment | None = None  # in which the pool, but not the stream, was rejected
         self._why_empty = "no data arrived before the stop"
 
     def run(self, asked: Stopped) -> Result:
@@ -63,22 +64,36 @@ class Experiment:
         with closing(self._campaign):
             try:
                 if not self._campaign.decided:
-                    with closing(self._start_workers()) as workers, jit.patient_until(stop):
+                    with (
+                        closing(self._start_workers(self._workers)) as workers,
+                        jit.patient_until(stop),
+                    ):
                         alone = self._run(workers, stop)
             except (InputError, jit.StillCompilingError) as fault:
                 error = str(fault) or COMPILING
+            with suppress(InputError):  # then nothing explains the rejection
+                self._look_again(asked)
             try:
                 self._campaign.save()
             except InputError as fault:
                 alone, error = None, str(fault)
         return alone or self._result(error, stop)
 
-    def _start_workers(self) -> Workers:
+    def _start_workers(self, count: int) -> Workers:
         if self._streams.cluster is not None:
             from randtest.campaign.cluster import Cluster
 
             return Cluster(self._streams.cluster)
-        return (Processes if self._workers > 1 else Threads)(self._workers)
+        return (Processes if count > 1 else Threads)(count)
+
+    def _look_again(self, asked: Stopped) -> None:
+        """No worker knew of a rejection by the pool, so none has tried the innocent readings."""
+        if not (suspect := self._suspect):
+            return
+        with closing(self._start_workers(1)) as workers:
+            for outcome in workers.run([suspect.suspected(self._settings.run.alpha)], asked):
+                if outcome.withheld:
+                    self._campaign.withhold(f"seed {suspect.seed}: {outcome.withheld}")
 
     def _run(self, workers: Workers, stop: Stop) -> Result | None:
         """Returns the result of a repeated stream that is rejected on its own."""
@@ -137,9 +152,12 @@ class Experiment:
         if pool.ledger.overlaps.shared(outcome.sketch.marks) >= OVERLAP_MARKS:
             raise InputError(f"seed {seed}: {OVERLAPS}")
         fault = ALIKE if self._campaign.is_alike(outcome.sketch) else own.message
-        if outcome.withheld and not pool.rejected:
+        if not (rejected := pool.rejected) and outcome.withheld:
             self._campaign.withhold(f"seed {seed}: {outcome.withheld}")
         self._count(outcome)
+        of_numbers = outcome.law.is_real or outcome.law.fraction
+        if pool.rejected and not rejected and own.verdict != "fail" and of_numbers:
+            self._suspect = segment
         if fault and not self._campaign.decided:
             raise InputError(f"seed {seed}: {fault}")
         return None

@@ -20,6 +20,7 @@ from randtest.core.samples import Array
 from randtest.evidence.bounded import LN2, LOG2_TILT_WEIGHTS, TILTS, with_cash
 from randtest.evidence.capital import log2_sum
 from randtest.evidence.figures import tell_apart
+from randtest.evidence.totals import Totals
 from randtest.stream.chunks import Chunk
 
 LARGEST_TILT = 64.0
@@ -42,14 +43,14 @@ class Average(Counter):
         self.label, self.weight = f"{figure.name}, {deck.label}", deck.weight
         self._tilts = np.clip(TILTS / figure.variance**0.5, -LARGEST_TILT, LARGEST_TILT)
         self._ln_prices = figure.ln_price(self._tilts[:, None])
-        self._tally = np.zeros(2)
+        self._tally = Totals(2)
 
     def update(self, chunk: Chunk) -> None:
         figures = self._deck.shared(chunk, self._figure.of_rows)
-        self._tally += figures.size, figures.sum()
+        self._tally.add((figures.size, figures.sum()))
 
     def tally(self) -> Array:
-        return self._tally
+        return self._tally.values
 
     def score(self, tally: Array) -> float:
         rows, total = tally

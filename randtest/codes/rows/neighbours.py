@@ -17,6 +17,7 @@ from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.bounded import Counts, best_event, log2_all_events, with_cash
 from randtest.evidence.capital import log2_shares
+from randtest.evidence.totals import Totals
 from randtest.stream.chunks import Chunk
 
 # Whether the item is counted from the one before or from the position; by how much; its weight.
@@ -36,14 +37,14 @@ UNDRAWN = 1 << 30
 class Steps(Counter):
     def __init__(self, deck: Deck) -> None:
         self._deck, self.label, self.weight = deck, f"steps, {deck.label}", 2 * deck.weight
-        self._tally = np.zeros((2, len(EVENTS)))
+        self._tally = Totals(2, len(EVENTS))
         self._places = np.full(deck.size, UNDRAWN, np.int32)
 
     def update(self, chunk: Chunk) -> None:
-        self._tally += _count_steps(self._deck.rows(chunk), _FOLLOWS, _STEPS, self._places)
+        self._tally.add(_count_steps(self._deck.rows(chunk), _FOLLOWS, _STEPS, self._places))
 
     def tally(self) -> Array:
-        return self._tally
+        return self._tally.values
 
     def score(self, tally: Array) -> float:
         return with_cash([best_event(Counts.exact(*tally), log2_shares(_WEIGHTS))[0]])
@@ -62,15 +63,15 @@ class Steps(Counter):
 class Successors(Counter):
     def __init__(self, deck: Deck) -> None:
         self._deck, self.label, self.weight = deck, f"pairs, {deck.label}", deck.weight
-        self._tally = np.zeros((2, deck.size, deck.size))
+        self._tally = Totals(2, deck.size, deck.size)
 
     def update(self, chunk: Chunk) -> None:
-        new = np.zeros_like(self._tally)  # a large total would round every chance the same way
+        new = np.zeros_like(self._tally.values)
         _count_successors(self._deck.rows(chunk), new)
-        self._tally += new
+        self._tally.add(new)
 
     def tally(self) -> Array:
-        return self._tally
+        return self._tally.values
 
     def score(self, tally: Array) -> float:
         counts = Counts.exact(*tally)

@@ -25,6 +25,7 @@ from randtest.evidence.bounded import (
     surprises,
     with_cash,
 )
+from randtest.evidence.totals import Totals
 from randtest.stream.chunks import Chunk
 
 MOST_GROUPS = 128
@@ -45,8 +46,8 @@ class Positions(Counter):
         self._place_groups = np.repeat(np.arange(self._widths.size, dtype=np.uint8), self._widths)
         chances = np.split(1 / (deck.size - np.arange(deck.length)), self._places[1:-1])
         self._so_far = np.concatenate([np.cumsum(group) for group in chances])
-        self._tally = np.zeros((2, self._sizes.size, self._widths.size))
-        self.costly = self._tally[0].size > COSTLY_CELLS
+        self._tally = Totals(2, self._sizes.size, self._widths.size)
+        self.costly = self._tally.values[0].size > COSTLY_CELLS
         # The last draw of a whole deck is forced.
         self._free = slice(self._widths.size - deck.is_whole)
         self._shares = np.outer(self._sizes, self._widths)[:, self._free] / deck.size / deck.length
@@ -54,12 +55,12 @@ class Positions(Counter):
 
     def update(self, chunk: Chunk) -> None:
         rows = self._deck.rows(chunk)
-        new = np.zeros_like(self._tally)  # a large total would round every chance the same way
+        new = np.zeros_like(self._tally.values)
         _count(rows, self._item_groups, self._place_groups, self._so_far, new)
-        self._tally += new
+        self._tally.add(new)
 
     def tally(self) -> Array:
-        return self._tally
+        return self._tally.values
 
     def score(self, tally: Array) -> float:
         rows = tally[0, :, 0].sum()

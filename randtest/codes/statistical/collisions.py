@@ -16,6 +16,7 @@ from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_mean
 from randtest.evidence.rates import log2_one_rate_off, log2_rate_gains, oddest_bin
+from randtest.evidence.totals import Totals
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import WordKind
 
@@ -85,19 +86,12 @@ class Collisions(Counter):
         self._table = np.zeros(1 << slot_bits, np.uint32)
         self._shift = 32 - slot_bits
         self._held = np.zeros(_TAG + 1, np.int64)
-        self._tally = np.zeros((3, _TAG + 1))
+        self._tally = Totals(3, _TAG + 1)
 
     def update(self, chunk: Chunk) -> None:
-        words = chunk.words(self._kind)
-        _look_up(
-            words.values,
-            words.fresh,
-            words.first,
-            self._table,
-            self._shift,
-            self._held,
-            self._tally,
-        )
+        words, new = chunk.words(self._kind), np.zeros_like(self._tally.values)
+        _look_up(words.values, words.fresh, words.first, self._table, self._shift, self._held, new)
+        self._tally.add(new)
         if 2 * self._held.sum() > self._table.size:
             self._table.fill(0)
             self._held.fill(0)
@@ -105,7 +99,7 @@ class Collisions(Counter):
             self._shift = min(self._shift, max(self._shift - 2, 32 - self._kind.bits + 1))
 
     def tally(self) -> Array:
-        return self._tally
+        return self._tally.values
 
     def _log2_gains(self, tally: Array) -> tuple[float, float]:
         rate = log2_mean(log2_rate_gains(tally[0].sum(), tally[2, 0] / self._kind.size))
@@ -161,7 +155,7 @@ class Census(Counter):
         self.label = f"census of {kind.size}"
         self._counts = np.zeros(2 * end_width(kind), np.uint16)
         self._seen = self._level = self._above = 0
-        self._tally = np.zeros(2)
+        self._tally = Totals(2)
 
     def update(self, chunk: Chunk) -> None:
         if (level := self._seen // self._counts.size) != self._level:
@@ -169,10 +163,10 @@ class Census(Counter):
         kept = near_ends(chunk, self._kind)
         repeats, exposure, self._above = _count(kept, self._counts, level, self._above)
         self._seen += kept.size
-        self._tally += repeats, exposure / self._counts.size
+        self._tally.add((repeats, exposure / self._counts.size))
 
     def tally(self) -> Array:
-        return self._tally
+        return self._tally.values
 
     def score(self, tally: Array) -> float:
         return log2_mean(log2_rate_gains(tally[0], tally[1]))
