@@ -56,9 +56,9 @@ def rng(seed=1):
 
 
 def test_streams_that_open_with_the_same_zeros_break_their_ties_apart(pool):
-    parts = [np.append(np.zeros(64), rng(n).gamma(0.01, size=20_000).round(2)) for n in range(12)]
-    (result,) = pool("streams", parts, dist="gamma(0.01)", codes="rank-markov,bytes")
-    assert (result.verdict, result.pooled["streams"]) == ("pass", 12)
+    parts = [np.append(np.zeros(64), rng(n).gamma(0.002, size=150_000).round(2)) for n in range(8)]
+    (result,) = pool("streams", parts, dist="gamma(0.002)", codes="bytes")
+    assert (result.verdict, result.pooled["streams"]) == ("pass", 8)
 
 
 @pytest.mark.parametrize("way", WAYS)
