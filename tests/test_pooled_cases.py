@@ -138,6 +138,13 @@ def test_rolling_windows_of_a_rare_event_do_not_convict(pool):
     assert results[0].verdict == "error" and "overlap" in results[0].message
 
 
+def test_evidence_from_an_overlap_does_not_reject_once_the_overlap_is_small(pool):
+    first = rng().bytes(300)
+    result = pool("state", [first, first[-200:] + rng(2).bytes(8 << 20)], codes="bytes")[-1]
+    assert result.evidence_bits >= 20
+    assert result.verdict == "error" and "overlap" in result.message
+
+
 def test_a_pool_in_doubt_says_so_and_still_rejects_a_bad_stream(pool):
     first = rng().bytes(4000)
     good, bad = pool("state", [first, first[-100:] + rng(2).bytes(3000), bytes(999)], codes="lz4")[

@@ -150,4 +150,5 @@ class Continuation(Judge):
     def _too_early_to_tell(self, engine: Engine, fingerprint: str) -> bool:
         if began_with_untested_floats(self._pool.ledger) and engine.samples < FLOATS_SEARCHED:
             return True
-        return not engine.fingerprint.complete and self._pool.seen.may_find(fingerprint)
+        growing = not engine.fingerprint.complete and engine.rejected_at is None
+        return growing and self._pool.seen.may_find(fingerprint)

@@ -54,6 +54,9 @@ class Pool:
         self._accounts: dict[str, Member] = {}
         self._scores: dict[str, float] = {}  # when each account was last settled
         self._next_settlement = 0.0
+        self._doubted: str | None = (
+            None  # why the evidence did not reject when it reached the level
+        )
 
     @property
     def rejected(self) -> bool:
@@ -100,7 +103,7 @@ class Pool:
         )
         fresh.sort(key=lambda key: -self._held(key))
         ledger.observe(log2_e, size)
-        if self._undecided(ledger) and not self._doubt(reading):
+        if self._rejects(reading):
             ledger.rejected_at = size
             ledger.findings = self._findings(reading, fresh, counts_lead=counted > staked)
         pooled = self._bits_by("family")
@@ -129,10 +132,13 @@ class Pool:
     def withhold(self, reason: str) -> None:
         self.ledger.withheld, self.ledger.rejected_at, self.ledger.findings = reason, None, ()
 
-    def _undecided(self, ledger: Ledger) -> bool:
-        """Whether the evidence has reached the level, and nothing has come of that yet."""
-        reached = ledger.evidence_bits >= level(self._alpha)
-        return reached and ledger.rejected_at is None and not ledger.withheld
+    def _rejects(self, reading: Reading) -> bool:
+        """A doubt may pass as the stream goes on, so it is final only at the stream's end."""
+        ledger = self.ledger
+        if self.rejected or ledger.withheld or ledger.log2_e < level(self._alpha):
+            return False
+        self._doubted = self._doubt(reading)
+        return not self._doubted
 
     def _doubt(self, reading: Reading) -> str | None:
         """Why data that was counted twice might explain the evidence."""
@@ -140,7 +146,7 @@ class Pool:
         # The stakes on single streams sum to less than 1, so this holds however they overlap.
         if own.evidence_bits + log2_least_stake(ledger.runs.count) + LOG2_HALF >= needed:
             return None
-        spare_bits = ledger.evidence_bits - needed
+        spare_bits = ledger.log2_e - needed
         return self._overlaps_after(reading).doubt(ledger.samples + own.samples, spare_bits)
 
     def _overlaps_after(self, reading: Reading) -> Overlaps:
@@ -182,8 +188,7 @@ class Pool:
         if reading.tally:
             totals = {key: self._total(key, reading) for key in self._accounts}
             ledger.tallies = ledger.tallies | totals
-        if self._undecided(ledger):
-            ledger.withheld = self._doubt(reading)
+        ledger.withheld = ledger.withheld or self._doubted
         ledger.overlaps = self._overlaps_after(reading)
         ledger.runs = ledger.runs.after(reading.record.log2_e)
         ledger.fingerprints += reading.fingerprints
