@@ -72,6 +72,13 @@ def test_suspicious_runs_add_up_also_among_clean_ones(combine):
     assert ran.result["findings"]
 
 
+def test_a_pool_in_doubt_does_not_help_to_convict(combine):
+    pooled, other = made_up([15, 15])
+    pooled["pooled"] = {"streams": 2, "bytes": 2048, "fingerprints": ["a", "b"]}
+    assert combine([pooled, other]).status == 1
+    assert combine([pooled | {"marks": "1::"}, other]).status == 2
+
+
 def test_peaks_are_not_multiplied(combine):
     ran = combine([one | {"evidence_bits": 19} for one in made_up([-1] * 5)], "--json")
     assert (ran.status, ran.result["evidence_bits"]) == (0, 0)

@@ -46,6 +46,11 @@ class Run:
         result = self.result
         return result.verdict == "error" and result.evidence_bits >= level(result.alpha)
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether its own streams may overlap."""
+        return self.streams > 1 and self.sketch.sparse
+
     @cached_property
     def sketch(self) -> Sketch:
         try:
@@ -93,7 +98,7 @@ def combine(given: Sequence[Run], alpha: float) -> Result:
     if not runs:
         raise InputError("none of these runs tested any data")
     _require_independent(runs)
-    sharing = _sharing_a_header(runs)
+    sharing = _sharing_a_header(runs) | {at for at, run in enumerate(runs) if run.is_in_doubt}
     _refuse_cut_text(runs)
     formats = {run.result.format for run in runs}
     settings = Settings.parse(alpha=alpha, null=runs[0].result.null)
@@ -121,7 +126,7 @@ def combine(given: Sequence[Run], alpha: float) -> Result:
         format=formats.pop() if len(formats) == 1 else "mixed",
         notes=tuple(_notes(given, campaign.pool.rejected)),
     )
-    return replace(campaign.result(own, None), marks=_joined(runs).text)
+    return replace(campaign.result(own, None), marks=_joined(runs, bool(sharing)).text)
 
 
 def _record(result: Result, strongest: Result) -> ChunkRecord:
@@ -184,11 +189,11 @@ def _sharing_a_header(runs: Sequence[Run]) -> set[int]:
     return sharing
 
 
-def _joined(runs: Sequence[Run]) -> Sketch:
+def _joined(runs: Sequence[Run], sharing: bool) -> Sketch:
     sketches = [run.sketch for run in runs]
     marks = np.unique(np.concatenate([it.marks for it in sketches]))
     header_marks = np.unique(np.concatenate([it.header_marks for it in sketches]))
-    sparse = any(it.sparse for it in sketches)
+    sparse = sharing or any(it.sparse for it in sketches)
     return Sketch(marks[:MOST_COMBINED_MARKS], header_marks[:MOST_COMBINED_MARKS], sparse)
 
 
