@@ -2,24 +2,32 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+
+import numpy as np
 
 from randtest import __version__
 from randtest.campaign.ledger import Packed
 from randtest.campaign.pool import Reading
 from randtest.campaign.seeds import Producer
+from randtest.campaign.upgrades import FLOATS_SEARCHED
 from randtest.core.errors import InputError
 from randtest.core.result import ChunkRecord, Finding, Result
-from randtest.core.samples import Batch, SampleLaw
+from randtest.core.samples import Array, Batch, SampleLaw
 from randtest.core.settings import Settings
+from randtest.core.units import MIB
 from randtest.session.feeder import Feeder, Flow, Stop
 from randtest.session.judge import Judge
 from randtest.session.session import Session, Stopped
+from randtest.stream.marks import MARKS
+from randtest.stream.sketch import Sketch
 
 # As all streams' data grows by these factors, a record is kept, and the tallies are.
 RECORD_GROWTH = 1.01
 TALLY_GROWTH = 1.15
+# A second look needs only a stream's opening.
+SUSPECT_BYTES, SUSPECT_SECONDS = 4 * MIB, 30.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Segment:
     bytes_before: int  # about how much the campaign holds by then
     skipped: int = 0
     skipped_bytes: int = 0
+    suspect: bool = False  # it counts as rejected at its end, so that it gets a second look
     version: str = __version__
 
     def __call__(self, stopped: Stopped) -> "Outcome":
@@ -42,9 +51,22 @@ class Segment:
         session = Session(self.settings, judge=recorder, stopped=stopped)
         feeder = Feeder(session, Stop(self.settings.run, stopped), may_end_early=self.may_end)
         result = feeder.run(partial(self.producer.open, self.seed))
-        law = recorder.engine.setup.law if recorder.engine else None
         findings = result.findings or recorder.leads
-        return Outcome(self, result, feeder.flow, law, recorder.checkpoints, findings)
+        outcome = Outcome(self, result, feeder.flow, recorder.checkpoints, findings)
+        if not (engine := recorder.engine):
+            return outcome
+        return replace(
+            outcome,
+            law=engine.setup.law,
+            opening=engine.fingerprint.opening[:FLOATS_SEARCHED],
+            sketch=recorder.sketcher.sketch(with_edges=True),
+            withheld=recorder.withheld,
+        )
+
+    def suspected(self, alpha: float) -> "Segment":
+        nbytes = min(self.settings.run.nbytes or SUSPECT_BYTES, SUSPECT_BYTES)
+        settings = self.settings.with_run(alpha=alpha, nbytes=nbytes, time=SUSPECT_SECONDS)
+        return Segment(self.producer, self.seed, settings, True, 0, suspect=True)
 
 
 @dataclass(frozen=True)
@@ -58,9 +80,12 @@ class Outcome:
     segment: Segment
     result: Result
     flow: Flow
-    law: SampleLaw | None
     checkpoints: list[Checkpoint]  # the last has tallies
     findings: tuple[Finding, ...]
+    law: SampleLaw = field(default_factory=SampleLaw)
+    opening: Array = field(default_factory=lambda: np.empty(0))
+    sketch: Sketch = field(default_factory=Sketch)
+    withheld: str | None = None  # why a second look has left it without a verdict
 
     def readings(self) -> Iterator[Reading]:
         assert self.result.fingerprint
@@ -73,13 +98,14 @@ class Outcome:
                 lambda: self.findings,
                 (self.result.fingerprint,),
                 streams=0 if self.segment.skipped else 1,
+                sketch=lambda: self.sketch,
             )
 
 
 class _Recorder(Judge):
     """Keeps few tallies for a late stream, which adds little to the campaign's counts."""
 
-    pools = True
+    pools, marks_wanted = True, MARKS
 
     def __init__(self, segment: Segment) -> None:
         super().__init__()
@@ -90,6 +116,11 @@ class _Recorder(Judge):
         self._next_tally = segment.bytes_before * TALLY_GROWTH or math.inf
         self._next_record = 0.0
         self._last: ChunkRecord | None = None
+        self._ended = False
+
+    @property
+    def rejected(self) -> bool:
+        return super().rejected or (self._segment.suspect and self._ended)
 
     def wants_more(self, keep_going: bool) -> bool:
         """A stream without a fingerprint could not be counted, however plain its fault."""
@@ -116,6 +147,10 @@ class _Recorder(Judge):
         elif record.bytes >= self._next_record:
             self._next_record = record.bytes * RECORD_GROWTH
             self.checkpoints.append(Checkpoint(record))
+
+    def end(self, record: ChunkRecord | None) -> None:
+        super().end(record)
+        self._ended = True
 
     def save(self, only_if_due: bool) -> None:
         if self.engine and self._last and not only_if_due:

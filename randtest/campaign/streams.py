@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
-from randtest.campaign.driver import REJECTED_ALONE, REPEATED, Campaign
+from randtest.campaign.driver import ALIKE, REJECTED_ALONE, REPEATED, Campaign
 from randtest.campaign.ledger import MOST_LISTED
+from randtest.campaign.overlaps import OVERLAP_MARKS
 from randtest.campaign.pool import LOG2_HALF
 from randtest.campaign.runs import log2_least_stake
 from randtest.campaign.seeds import Streams
@@ -33,6 +34,10 @@ from randtest.stream.fingerprint import TOO_SHORT
 UNLIMITED_BYTES = 1 << 48  # --samples ends each stream, in one round
 FIRST_ROUND_BYTES = 64 * MIB
 ROUND_GROWTH = 8
+OVERLAPS = (
+    "this stream overlaps data that was already counted, so it was not added. If the seeds should "
+    "give separate streams, that is a fault of the generator or of its seeding"
+)
 
 
 class Experiment:
@@ -52,6 +57,7 @@ class Experiment:
         self._unfinished = dict.fromkeys(streams.seeds, 0)  # samples so far, by seed
         self._scores = {seed: StreamScore(seed) for seed in streams.seeds}
         self._flows: dict[int, Flow] = {}
+        self._suspect: Segment | None = None  # in which the pool, but not the stream, was rejected
         self._why_empty = "no data arrived before the stop"
 
     @property
@@ -63,22 +69,36 @@ class Experiment:
         with closing(self._campaign):
             try:
                 if not self._campaign.decided:
-                    with closing(self._start_workers()) as workers, jit.patient_until(stop):
+                    with (
+                        closing(self._start_workers(self._workers)) as workers,
+                        jit.patient_until(stop),
+                    ):
                         alone = self._run(workers, stop)
             except (InputError, jit.StillCompilingError) as fault:
                 error = str(fault) or COMPILING
+            with suppress(InputError):  # then nothing explains the rejection
+                self._look_again(asked)
             try:
                 self._campaign.save()
             except InputError as fault:
                 alone, error = None, str(fault)
         return alone or self._result(error, stop)
 
-    def _start_workers(self) -> Workers:
+    def _start_workers(self, count: int) -> Workers:
         if self._streams.cluster is not None:
             from randtest.campaign.cluster import Cluster
 
             return Cluster(self._streams.cluster)
-        return (Processes if self._workers > 1 else Threads)(self._workers)
+        return (Processes if count > 1 else Threads)(count)
+
+    def _look_again(self, asked: Stopped) -> None:
+        """No worker knew of a rejection by the pool, so none has tried the innocent readings."""
+        if not (suspect := self._suspect):
+            return
+        with closing(self._start_workers(1)) as workers:
+            for outcome in workers.run([suspect.suspected(self._settings.run.alpha)], asked):
+                if outcome.withheld:
+                    self._campaign.withhold(f"seed {suspect.seed}: {outcome.withheld}")
 
     def _run(self, workers: Workers, stop: Stop) -> Result | None:
         """Returns the result of a repeated stream that is rejected on its own."""
@@ -128,24 +148,34 @@ class Experiment:
             if not outcome.flow.failed and (segment.skipped if outcome.flow.ended else cut):
                 return None
             raise InputError(f"seed {seed}: {own.message or f'the stream {TOO_SHORT}'}")
-        if (repeats := self._pool.seen.find(own.fingerprint)) is not None:
-            if self._pool.rejected or not self._pool.rejects_repeat(repeats, own.evidence_bits):
+        pool = self._pool
+        if (repeats := pool.find(own.fingerprint, outcome.law, outcome.opening)) is not None:
+            alone = not outcome.withheld and pool.rejects_repeat(repeats, own.evidence_bits)
+            if pool.rejected or not alone:
                 raise InputError(f"seed {seed}: {REPEATED.format(repeats + 1)}")
             return self._alone(seed, outcome)
+        if pool.ledger.overlaps.shared(outcome.sketch.marks) >= OVERLAP_MARKS:
+            raise InputError(f"seed {seed}: {OVERLAPS}")
+        fault = ALIKE if self._campaign.is_alike(outcome.sketch) else own.message
+        if not (rejected := pool.rejected) and outcome.withheld:
+            self._campaign.withhold(f"seed {seed}: {outcome.withheld}")
         self._count(outcome)
-        if own.message and not self._campaign.decided:
-            raise InputError(f"seed {seed}: {own.message}")
+        of_numbers = outcome.law.is_real or outcome.law.fraction
+        if pool.rejected and not rejected and own.verdict != "fail" and of_numbers:
+            self._suspect = segment
+        if fault and not self._campaign.decided:
+            raise InputError(f"seed {seed}: {fault}")
         return None
 
     def _count(self, outcome: Outcome) -> None:
-        if outcome.law and outcome.law != self._law:
+        if outcome.law != self._law:
             mixture = Mixture(self._codes, self._null.setup(outcome.law, self._settings))
             self._pool.admit(outcome.law, mixture.counters(), outcome.result.format)
             self._law = outcome.law
         for reading in outcome.readings():
             ends = reading.record is outcome.checkpoints[-1].record
             self._campaign.look(reading, settle=ends and not self._unfinished)
-            if self._campaign.decided and reading.tally:
+            if self._campaign.decided and self._pool.rejected and reading.tally:
                 break
         self._campaign.end_stream()
         score, record = self._scores[outcome.segment.seed], reading.record
