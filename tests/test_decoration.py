@@ -52,11 +52,11 @@ def assert_clean(text, kind, count=400, **more):
         ("32 bits", {"line": "{row}: @"}, ": ...'"),
         ("digits", {"line": "[{row}] => @", "document": "Array\n(\n@\n)"}, "=> ..."),
         ("doubles", {"line": '{{"step": {row}, "u": @}}'}, "step"),
-        ("hex bytes", {"line": "{offset:08x}: @", "per_line": 16}, ": ...'"),
+        ("hex bytes", {"line": "{offset:08x}: @", "per_line": 16}, "its offsets"),
         ("tokens", {"line": "sess_@"}, "'sess_...'"),
         ("hex", {"line": "sess_@"}, "'sess_...'"),
         ("uuids", {"line": "id=@;"}, "'id=...;'"),
-        ("dice", {"line": "\x1b[33m@\x1b[39m"}, "\\x1b"),
+        ("dice", {"line": "\x1b[33m@\x1b[39m"}, "Colour codes"),
     ],
 )
 def test_decoration_is_set_aside_and_reported(kind, style, reported):

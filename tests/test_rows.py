@@ -180,7 +180,7 @@ def test_results_combine(tmp_path):
 def test_a_column_of_ids_does_not_refute(listed):
     text = lines(np.column_stack([900 - 3 * np.arange(len(ROWS)), ROWS]), ",")
     result = randtest.check(text.encode(), null="shuffle", **listed)
-    assert result.verdict == "error" and "no item" in result.message
+    assert result.verdict == "error" and "--column" in result.message
 
 
 def test_a_last_row_that_may_be_cut_off_does_not_refute():

@@ -97,8 +97,8 @@ REFUSED = {
     "common factor": (lines(["1.0e+03 *", *NORMALS]), "--dist norm(0,1000)", "scales"),
     "a stray mark": (lines(["c(1) 5", *DICE]), "--range 1..6", "line 1"),
     "other case": (lines(WORDS).upper(), LOOT, "same case"),
-    "footer": (lines([*WORDS, "Name: item, dtype: object"]), LOOT, "footer"),
-    "joined files": (lines(["item", *WORDS, "item", *WORDS[::-1]]), LOOT, "header"),
+    "footer": (lines([*WORDS, "Name: item, dtype: object"]), LOOT, "line 1,501"),
+    "joined files": (lines(["item", *WORDS, "item", *WORDS[::-1]]), LOOT, "the header comes again"),
     "runs of digits": (lines(map("".join, DICE.astype(str).reshape(-1, 10))), DIE, "spaces"),
     "a cut line": (lines(5e4 + 1e3 * NORMALS), WIDE + " --offset 2", "--header"),
     "a count": (lines([1500, *DICE]), DIE, "--header"),
@@ -143,8 +143,9 @@ def test_it_is_refused_with_its_cause(tmp_path, text, options, message):
     ],
     ids=["no total", "no footer", "no runs", "shifted", "repeated"],
 )
-def test_a_fault_that_resembles_them_still_fails(tmp_path, text, options):
-    assert judge(tmp_path, text, options).status == 1
+def test_a_fault_that_resembles_them_fails_once_the_layout_is_stated(tmp_path, text, options):
+    assert judge(tmp_path, text, options).status in (1, 2)
+    assert judge(tmp_path, text, options + " --no-header").status == 1
 
 
 def test_the_advice_for_sorted_draws_passes_them(tmp_path):

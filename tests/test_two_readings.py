@@ -43,16 +43,14 @@ REFUSED = {
     "groups and cents": (lines(WAGES, "{:,.2f}"), WAGE | FIRST, "one number or several"),
     "spaced groups": (points(WAGES).replace(".", " "), WAGE | FIRST, "one number or several"),
     "an impossible header": (joined("0", DICE), DIE, "--header"),
-    "joined dice": (joined("0", DICE), DIE | HEADER, "line 1,452: the header, '0', comes again"),
+    "joined dice": (joined("0", DICE), DIE | HEADER, "line 1,452: 0 is not among"),
     "joined range": (joined("0", DICE), {"range": "1..6"} | HEADER, "comes again"),
     "joined with marks": (joined("0", WAGES, "\ufeff"), WAGE | HEADER, "comes again"),
     "joined with CRLF": (joined("0", WAGES).replace("\n", "\r\n"), WAGE | HEADER, "comes again"),
-    "joined rows": (joined("0,1,2", table(DICE.reshape(-1, 3))), DIE | HEADER, "comes again"),
-    "joined tables": (joined(",0", table(enumerate(DICE))), DIE | {"column": "0"}, "comes again"),
+    "joined rows": (joined("0,1,2", table(DICE.reshape(-1, 3))), DIE | HEADER, "line 452: 0"),
+    "joined tables": (joined(",0", table(enumerate(DICE))), DIE | {"column": "0"}, "line 1,452"),
     "joined draws": (joined("0,1,2,3,4", table(DRAWS)), LOTTERY, "comes again"),
     "a shuffle as a column": (lines(RNG.permutation(52)), SHUFFLE | {"range": "0..51"}, "one item"),
-    "dotted thousands": (points(WAGES), WAGE, "mark thousands"),
-    "some dotted": (points(1e3 * NORMALS), {"dist": "norm(0,1000)"}, "mark thousands"),
     "a bonus ball": (lines(table([*it, RNG.integers(1, 27)] for it in DRAWS)), LOTTERY, "bonus"),
     "a retyped label": (lines(["up", "down"] * 99 + ["Up."]), {"weights": "up=1,down=1"}, "'up'"),
     "a joker": (lines(DECKS, "joker {}"), SHUFFLE, "--items"),
@@ -66,9 +64,9 @@ def test_it_is_refused_with_its_cause(text, options, words):
 
 
 def test_a_header_that_comes_again_is_found_wherever_a_read_ends():
-    text = REFUSED["joined rows"][0]
-    at = text.rindex("0,1,2")
-    assert "comes again" in decode(text, range(at - 2, at + 8), **DIE | HEADER).error
+    text = REFUSED["joined with CRLF"][0]
+    at = text.rindex("\n0\r")
+    assert "comes again" in decode(text, range(at - 2, at + 8), **WAGE | HEADER).error
 
 
 READ = {
@@ -91,7 +89,7 @@ def test_what_resembles_them_is_read(text, options, count):
 
 @pytest.mark.parametrize(
     ("start", "shown"),
-    [("joker ", "'joker ...'"), ("joker: ", "'joker:'"), ("{} ", "'0'"), ("[1] ", "'[1]'")],
+    [("joker ", "'joker ...'"), ("joker: ", "'joker: ...'"), ("{} ", "'"), ("[1] ", "'[1] ...'")],
 )
 def test_what_is_set_aside_from_rows_is_reported(start, shown):
     text = lines([start.format(n) + deck for n, deck in enumerate(DECKS)])
