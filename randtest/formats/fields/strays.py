@@ -105,8 +105,11 @@ class Inspector:
 
     def _named(self, saved: bytes) -> list[UnreadableError]:
         strays, faults = self._strays, []
-        header = rb"\n\x1a*" + re.escape(strays.header) + rb"\x1a*\n"
-        if strays.header and strays.header in saved and (found := re.search(header, saved)):
+        header, digits = strays.header, len(strays.header)
+        counts = header.isdigit() and int(header) > 1  # each of the joined files has its own count
+        pattern = rb"\d{%d,%d}" % (digits, digits + 1) if counts else re.escape(header)
+        looked_for = counts or (header and header in saved)
+        if looked_for and (found := re.search(rb"\n\x1a*%s\x1a*\n" % pattern, saved)):
             faults.append(UnreadableError(found.start(), "the header comes again"))
         if strays.summaries and (found := re.search(SUMMARY, saved)):
             reason = f"{found[1].decode()!r} begins a row that sums up the others"
