@@ -6,11 +6,12 @@ from functools import partial
 
 from randtest.formats.fields.columns import Columns
 from randtest.formats.fields.frames import Frame
+from randtest.formats.fields.keys import Key
 from randtest.formats.fields.lines import matching
 from randtest.formats.fields.strays import Strays
 from randtest.formats.request import Request
 from randtest.formats.stage import BadValueError
-from randtest.formats.values.parser import Parser, UnreadableError
+from randtest.formats.values.parser import FILL, Parser, UnreadableError
 
 # Blanks out a part of each line, and names the first line that lacks what it looks for.
 Cutter = Callable[[bytes], tuple[bytes, UnreadableError | None]]
@@ -25,7 +26,7 @@ class Layout:
     ignored: tuple[bytes, ...] = ()  # patterns
     comment: bytes = b""  # a pattern for the start of one
     match: str | None = None
-    key: str | None = None  # which `match` finds, if every line has it
+    key: Key | None = None
     columns: Columns | None = None
     frames: tuple[Frame, ...] = ()
     strays: Strays = Strays()  # noqa: RUF009
@@ -37,18 +38,18 @@ class Layout:
 
     @property
     def cutters(self) -> list[Cutter]:
-        cutters: list[Cutter] = [self.columns.select] if self.columns else []
+        cutters: list[Cutter] = [it.select for it in (self.key, self.columns) if it]
         if self.match is not None:
-            cutters.insert(0, partial(matching, pattern=self.match, key=self.key))
+            cutters.insert(0, partial(matching, pattern=self.match))
         return cutters + [frame.remove for frame in self.frames]
 
     @property
     def breaks(self) -> str:
         """The characters after which a long line may be cut. None, if it is needed whole."""
-        if self.match is not None or self.columns or any(it.of_lines for it in self.frames):
+        if len(self.cutters) > sum(not frame.of_lines for frame in self.frames):
             return ""
         ends = self.row_end if self.row else self.frames[0].ends if self.frames else self.separators
-        return ends.replace("\n", "")
+        return ends.replace("\n", "").replace(FILL.decode(), "")
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 
 from randtest.formats.values.parser import FILL, UnreadableError
 
@@ -35,21 +36,15 @@ def without_comments(text: bytes, comment: bytes, begun: bool = False) -> bytes:
     return re.sub(rb"\n[ \t\x1a]*+" + comment + rb"[^\n]*", blanked, marked)[1:]
 
 
-def matching(text: bytes, pattern: str, key: str | None) -> tuple[bytes, UnreadableError | None]:
-    """Of each whole line, only what matches. If the pattern finds a `key`, each line needs one."""
-    matcher = re.compile(pattern)
-    search, groups = matcher.search, range(1, matcher.groups + 1)
-    kept, fault = [], None
-    lines = text.replace(FILL, b"").decode(errors="surrogateescape").split("\n")
-    for line, saved in zip(lines[:-1], text.split(b"\n"), strict=False):
-        data, reason = "", None
-        if found := search(line):
-            data = found[1 if groups else 0] or next(filter(None, map(found.group, groups)), "")
-            reason = "it matches, but its data is empty" if line and not data else None
-        elif key and re.search(r"\w", line):
-            reason = f"it has no key {key!r}"
-        if reason and not fault:
-            fault = UnreadableError(sum(map(len, kept)) + len(kept), reason)
-        mark = COMMENTED if key and line == COMMENTED.decode() else b""
-        kept.append((data.encode(errors="surrogateescape") or mark).ljust(len(saved), FILL))
-    return b"\n".join([*kept, b""]), fault
+def matching(text: bytes, pattern: str) -> tuple[bytes, UnreadableError | None]:
+    """Of each whole line, only what matches: the first group that takes part, or else all."""
+    matcher, sizes = re.compile(pattern), list(map(len, text.split(b"\n")))
+    lines = text.replace(FILL, b"").decode(errors="surrogateescape").split("\n")[:-1]
+    found, group = list(map(matcher.search, lines)), min(1, matcher.groups)
+    data = [(it[group] or next(filter(None, it.groups()), "")) if it else "" for it in found]
+    fault = None
+    if data.count("") > found.count(None):
+        at = next(at for at, it in enumerate(found) if it and not data[at])
+        fault = UnreadableError(sum(sizes[:at]) + at, "it matches, but its data is empty")
+    parts = "\n".join([*data, ""]).encode(errors="surrogateescape").split(b"\n")
+    return b"\n".join(map(bytes.ljust, parts, [*sizes[:-1], 0], repeat(FILL))), fault

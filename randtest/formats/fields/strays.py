@@ -10,7 +10,7 @@ from randtest.core.jit import kernel
 from randtest.core.samples import Array
 from randtest.formats.fields.lines import COMMENTED
 from randtest.formats.values.dumps import LEFT_OUT
-from randtest.formats.values.parser import FILL, WHITESPACE, UnreadableError
+from randtest.formats.values.parser import WHITESPACE, UnreadableError
 
 FEW_BLANKS = 8
 SUMMARY = rb'\n"?(?i:((?:Grand )?Totals?|Sum|Average|Mean|Count)):?"?[,;\t]'
@@ -63,16 +63,17 @@ class Inspector:
     """Goes through a text piece by piece. No piece may end within a short line."""
 
     def __init__(self, strays: Strays, separators: str) -> None:
-        self._strays, self._separators = strays, separators + FILL.decode()
+        self._strays, self._padding = strays, separators + WHITESPACE
         self._counts = np.zeros(2, np.int64)  # of blank lines and of others
         usual = strays.usual or Usual(0, 0, frozenset())
         self._lengths = (usual.shortest, usual.longest) if strays.usual else (-1, -1)
+        self._has_cells = strays.empty_cells and bool(set(",;") & set(separators))
         self._classes = np.full(256, OTHER, np.uint8)
         for kind, characters in (
             (USUAL, "".join(filter(str.isascii, usual.characters))),
             (MARK, separators),
             (PADDING, set(WHITESPACE) - usual.characters | set(',;"') & set(separators)),
-            (COMMA, set(",;") & set(separators) if strays.empty_cells else ""),
+            (COMMA, set(",;") & set(separators)),
             (NEWLINE, "\n"),
             (HASH, COMMENTED.decode()),
         ):
@@ -85,10 +86,11 @@ class Inspector:
 
         `previous` is the character before the piece.
         """
-        found = np.empty((len(fields) + 1, 3), np.int32)
-        rules = *self._lengths, self._strays.spacing, self._strays.blank_share
         text = np.frombuffer(fields, np.uint8)
-        count = _find_lines(text, self._classes, previous[0], *rules, self._counts, found)
+        ends = np.append(np.flatnonzero(text == ord("\n")), text.size)
+        found = np.empty((ends.size, 3), np.int32)
+        rules = *self._lengths, self._strays.spacing, self._strays.blank_share, self._has_cells
+        count = _find_lines(text, ends, self._classes, previous[0], *rules, self._counts, found)
         aside = found[:count, 0] <= COMMENT
         faults = self._named(previous + saved[: len(fields)])
         return found[:count][aside], faults + self._unusual(fields, found[:count][~aside])
@@ -98,8 +100,8 @@ class Inspector:
             if kind != ODD:
                 reason = TOO_MANY_BLANKS if kind == AFTER_BLANKS else EMPTY_CELL
                 return [UnreadableError(start, reason, stray=False)]
-            line = fields[start:stop].decode(errors="surrogateescape")
-            if self._strays.usual and self._strays.usual.excludes(line.strip(self._separators)):
+            line = fields[start:stop].decode(errors="surrogateescape").strip(self._padding)
+            if line and self._strays.usual and self._strays.usual.excludes(line):
                 return [UnreadableError(start, "it is spelt unlike the other lines")]
         return []
 
@@ -122,12 +124,14 @@ class Inspector:
 @kernel
 def _find_lines(
     text: Array,
+    ends: Array,
     classes: Array,
     previous: int,
     shortest: int,
     longest: int,
     spacing: int,
     blank_share: float,
+    has_cells: bool,
     counts: Array,
     found: Array,
 ) -> int:
@@ -135,40 +139,60 @@ def _find_lines(
 
     A line is ODD unless it is one run of USUAL characters, of a usual length.
     """
-    listed = start = usual = 0
-    first = last = -1
+    listed, stop, run_end = 0, -1, -2
     blanks, lines = counts[0], counts[1]
-    begun = filled = classes[previous] != NEWLINE
-    kind, commas, in_run = BLANK, int(classes[previous] == COMMA), False
-    for at in range(text.size):
-        character = classes[text[at]]
-        if character <= MARK:
-            if not filled or commas > 1:
-                crowded = not filled and blanks > FEW_BLANKS + (spacing + blank_share) * (lines + 1)
-                if crowded or (filled and character != MARK):
-                    found[listed, 0], found[listed, 1] = AFTER_BLANKS if crowded else GAPPED, start
-                    return listed + 1
-                filled = True
-            commas = 0
-            if character != MARK:
-                first, last = at if first < 0 else first, at
-                usual += character == USUAL
-        elif character == NEWLINE:
-            if not filled:
-                in_run = in_run and found[listed - 1, 0] == kind
-                listed += not in_run
-                count = found[listed - 1, 2] * in_run + 1
-                found[listed - 1, 0], found[listed - 1, 1], found[listed - 1, 2] = kind, at, count
-                blanks += kind == BLANK
-            elif longest >= 0 and first >= 0 and not begun:
-                if usual != last + 1 - first or not shortest <= usual <= longest:
-                    found[listed, 0], found[listed, 1], found[listed, 2] = ODD, start, at
-                    listed += 1
-            lines += filled or kind == COMMENT
-            start, first, usual, kind, commas, in_run = at + 1, -1, 0, BLANK, 0, not filled
-            begun = filled = False
+    for index in range(ends.size):
+        start, stop = stop + 1, ends[index]
+        begun, ended = index == 0 and classes[previous] != NEWLINE, stop < text.size
+        first, kind, detail = start, BLANK, stop
+        while first < stop and classes[text[first]] >= PADDING:
+            kind = COMMENT if classes[text[first]] == HASH else kind
+            first += 1
+        if first == stop and not begun:
+            if not ended:
+                break
+            longer = run_end == start - 1 and found[listed - 1, 0] == kind
+            listed -= longer
+            start, detail, run_end = stop, found[listed, 2] * longer + 1, stop
+            blanks, lines = blanks + (kind == BLANK), lines + (kind == COMMENT)
         else:
-            commas += character == COMMA
-            kind = COMMENT if character == HASH else kind
+            lines += not begun
+            commas = int(classes[previous] == COMMA) if begun else -text.size
+            if blanks > FEW_BLANKS + (spacing + blank_share) * lines:
+                kind = AFTER_BLANKS
+            elif has_cells and _has_gap(text, start, stop, classes, commas):
+                kind = GAPPED
+            elif longest < 0 or begun or not ended:
+                continue
+            elif shortest <= _usual_length(text, first, stop, classes) <= longest:
+                continue
+            else:
+                kind = ODD
+        found[listed, 0], found[listed, 1], found[listed, 2] = kind, start, detail
+        listed += 1
     counts[0], counts[1] = blanks, lines
     return listed
+
+
+@kernel
+def _has_gap(text: Array, start: int, stop: int, classes: Array, commas: int) -> bool:
+    """Whether two commas stand between two values. `commas` have come since the last one."""
+    gap = False
+    for at in range(np.uint64(start), np.uint64(stop)):
+        character = classes[text[at]]
+        gap |= (commas > 1) & (character <= OTHER)
+        commas = (commas + (character == COMMA)) * (character > MARK)
+    return gap
+
+
+@kernel
+def _usual_length(text: Array, first: int, stop: int, classes: Array) -> int:
+    """Of a line without the marks around it; or -1, if it has other than USUAL characters."""
+    while first < stop and classes[text[first]] >= MARK:
+        first += 1
+    while first < stop and classes[text[stop - 1]] >= MARK:
+        stop -= 1
+    others = 0
+    for at in range(np.uint64(first), np.uint64(stop)):
+        others |= classes[text[at]]
+    return -1 if others else stop - first

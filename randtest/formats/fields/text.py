@@ -110,10 +110,7 @@ class Text(Stage):
             short = len(line) <= SHORT_LINE and not cut
             if short or not opening or (opening == b"#" and self._layout.comment):
                 return start
-        layout = self._layout
-        if self._parser.unbroken and not (
-            layout.match or layout.columns or layout.frames or layout.row
-        ):
+        if self._parser.unbroken and not (self._layout.cutters or self._layout.row):
             return len(text) - (line.endswith(b"0") and not cut)  # it may begin 0x or 0b
         return start + (found.end() if (found := self._last_break.match(line)) else 0)
 
@@ -155,7 +152,7 @@ class Text(Stage):
         if layout.row_end != "\n":
             text = text[: text.rfind(layout.row_end.encode()) + 1]
         runs, strays = self._inspector.inspect(unread.plain, text, unread.previous)
-        matched = layout.match is not None and not layout.key
+        matched = layout.match is not None or (layout.key and not layout.key.required)
         for kind, noun in enumerate([ledger.UNMATCHED] if matched else ledger.NOUNS):
             if (own := runs[runs[:, 0] == kind]).size:
                 self._aside.add(noun, unread.input_offset(own[:, 1].astype(np.int64)), own[:, 2])

@@ -109,7 +109,7 @@ def _strays(draft: Draft, spelling: Spelling) -> Strays:
         stars=bool(layout.columns and layout.columns.last == ONWARD),
         usual=None if request.stated else spelling.usual,
         spacing=blanks[len(blanks) // 10],
-        blank_share=spelling.blank_share if layout.match is None else math.inf,
+        blank_share=math.inf if layout.match is not None or layout.key else spelling.blank_share,
         empty_cells=not request.column and spelling.format not in ("hex", "base64", "bits"),
     )
 
@@ -117,7 +117,7 @@ def _strays(draft: Draft, spelling: Spelling) -> Strays:
 def _note(draft: Draft, name: str) -> str:
     layout, note = draft.layout, f"Read as {name}"
     if layout.columns or layout.key:
-        note += f", {layout.columns or f'key {layout.key!r}'}"
+        note += f", {layout.columns or layout.key}"
     above = draft.saved[: layout.start].decode(errors="replace")
     if draft.above:
         note += f", from line {1 + above.count(chr(10)):,}, below a header"

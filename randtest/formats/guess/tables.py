@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from randtest.core.errors import InputError
 from randtest.formats.fields.columns import NO_DELIMITER, ONWARD, Columns, cells_of
+from randtest.formats.fields.keys import Key
 from randtest.formats.guess.draft import Draft, mostly
 
 DELIMITERS = "\t;|, "
@@ -15,7 +16,6 @@ FEWEST_SPACED_ROWS = 16  # to tell a table from a few sentences
 _NUMBERED = re.compile(r"([1-9]\d{0,5})(-(\d{1,6})?)?")
 _WITH_COMMA = r'\s*"?-?\d+(,\d+)?(e[+-]?\d+)?"?\s*'
 _FRACTION_WITH_COMMA = r'\s*"?(0,\d+|1,0+|[01]|\d(,\d+)?e-\d+)"?[\s;]*'
-_VALUE_OF_KEY = r"""["']?((?<=")[^"]*|(?<=')[^']*|\[[^\]]*\]|[^\s,;}]*)"""
 
 
 def find_delimiter(rows: list[str]) -> str:
@@ -35,14 +35,12 @@ def has_comma_fractions(texts: list[str]) -> bool:
 
 def find_key(draft: Draft, name: str) -> bool:
     """In JSON and in logs, each value has its name before it."""
-    key = rf"""(?i:{re.escape(name.strip())})["']?\s*[:=]\s*"""
-    counts = Counter(len(re.findall(rf"(?<!\w){key}", text)) for text in draft.later)
-    if _NUMBERED.fullmatch(name) or draft.request.match is not None or max(counts) == 0:
+    key = rf"""["']?(?<!\w)(?i:{re.escape(name.strip())})["']?\s*[:=]"""
+    found = [it[0] for text in draft.later if (it := re.search(key, text))]
+    if _NUMBERED.fullmatch(name) or not found:
         return False
-    if max(counts) > 1 and counts[1] < counts[max(counts)]:
-        raise InputError(f"a line has the key {name!r} several times: save one record a line")
-    every_line = counts[1] > counts[0]
-    draft.find_lines(match=rf"(?<!\w){key}{_VALUE_OF_KEY}", key=name if every_line else None)
+    spelling = Counter(found).most_common(1)[0][0].encode(errors="surrogateescape")
+    draft.find_lines(key=Key(name, spelling, required=3 * len(found) > 2 * len(draft.later)))
     draft.demand_lines()
     return True
 
