@@ -101,6 +101,7 @@ MAKERS = {
     ),
     "loaded.txt": lambda rng: lines(text(rng, "1234566", 2000)),
     "tosses.txt": lambda rng: lines(rng.choices(["heads", "tails"], k=2000)),
+    "tosses.log": lambda rng: lines([*rng.choices(["heads", "tails"], k=2000), "Done"]),
     "genome.txt": lambda rng: lines([text(rng, "AAACCGGTTT", 2000)]),
     "passwords.txt": lambda rng: lines(
         text(rng, "0123456789abcdefghijklmnopqrstuvwxyz", 20) for _ in range(200)
