@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-SCHEMA = 1
+SCHEMA = 2
+Kind = Literal["test", "tokens", "scan"]
 Verdict = Literal["pass", "fail", "error"]
 
 
@@ -91,6 +92,14 @@ class Region:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A part of a scanned input that lies in no region."""
+
+    offset: int
+    length: int
+
+
+@dataclass(frozen=True)
 class BlindSpot:
     """A bias that a test of so little data misses about half of the time. It is an estimate."""
 
@@ -124,6 +133,7 @@ class ChunkRecord:
 class Result:
     type: str = "result"
     schema: int = SCHEMA
+    kind: Kind = "test"  # the command that made it
     input: str
     format: str
     null: str
@@ -149,6 +159,7 @@ class Result:
     anatomy: Anatomy | None = None  # of tokens
     duplicates: tuple[tuple[int, ...], ...] | None = None  # of tokens: lines that hold the same one
     regions: Sequence[Region] | None = None  # of a scan
+    gaps: Sequence[Gap] | None = None  # of a scan
     fingerprint: str | None = None
     marks: str | None = None  # digests of stretches of the data, by which overlaps are noticed
     state_id: str | None = None

@@ -30,7 +30,12 @@ class Scan:
         """Input that fails midway keeps the regions that were found before."""
         started = time.monotonic()
         result = Result(
-            input=name, format="raw", null="uniform", alpha=self.run.alpha, verdict="error"
+            kind="scan",
+            input=name,
+            format="raw",
+            null="uniform",
+            alpha=self.run.alpha,
+            verdict="error",
         )
         scanner, fault, notes = Scanner(self.run.alpha, self.run.offset), None, []
         try:
