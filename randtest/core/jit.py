@@ -1,7 +1,7 @@
 """Compiles kernels with numba.
 
-numba's cache notices edits only to a kernel's own file, so a kernel calls only helpers that stand
-beside it and the intrinsics here. Mixing uint64 with int64 silently yields a float: convert first.
+The cache is keyed by all that a kernel depends on, so it may use kernels and constants of any file.
+Mixing uint64 with int64 silently yields a float: convert first.
 """
 
 import threading
@@ -16,6 +16,8 @@ from llvmlite import ir
 from numba.core import caching, cgutils, event
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
+
+from randtest.core.dependencies import digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _stops: list[Callable[[], bool]] = []
@@ -40,7 +42,7 @@ def _compiled(function: Function, cache: type["_Cache"]) -> Function:
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     if not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # a read-only install and home: compile in every process
-            compiled._cache = cache(function)
+            compiled._cache = cache(compiled)
         compiled._compile_for_args = partial(_compile_aside, compiled._compile_for_args)
     return cast(Function, compiled)
 
@@ -63,10 +65,17 @@ def on_first_compile(announce: Callable[[], None]) -> None:
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """numba raises if a file is damaged or cannot be written, though compiling would do."""
 
+    def __init__(self, compiled: Any) -> None:
+        super().__init__(compiled.py_func)
+        self._compiled = compiled
+
     def _load(self, signature: Any, context: Any) -> Any:
         return super().load_overload(signature, context)
 
     def load_overload(self, *key: Any) -> Any:
+        # numba's own stamp covers only the kernel's file. A load comes before every save, and by
+        # then the helpers that stand below the kernel exist.
+        self._cache_file._source_stamp = digest(self._compiled)
         try:
             return self._load(*key)
         except Exception:
