@@ -2,11 +2,11 @@
 
 import string
 from functools import cache
-from itertools import permutations
 
 import numpy as np
 
 from randtest.core.samples import Array
+from randtest.stream import alphabet_orders
 from randtest.tokens.strings import BLANK, SYMBOLS
 
 DECIMAL = string.digits.encode()
@@ -55,8 +55,6 @@ def ranks(alphabet: bytes) -> Array:
 
 def usual_orders(used: bytes) -> list[bytes]:
     """The ways in which a program might list these characters, the likeliest first."""
-    orders = [smallest_holding(used)]
-    if len(used) < 128:
-        orders += [b"".join(groups) for groups in permutations((DECIMAL, UPPER, LOWER))]
-    listed = [bytes(sorted(used, key=ranks(order).__getitem__)) for order in orders]
-    return list(dict.fromkeys([*listed, used]))
+    likeliest = bytes(sorted(used, key=ranks(smallest_holding(used)).__getitem__))
+    others = alphabet_orders.usual_orders(used.decode()) if used.isascii() else []
+    return list(dict.fromkeys([likeliest, *map(str.encode, others), used]))
