@@ -66,6 +66,7 @@ from randtest.codes.statistical.strides.visits import FIRST_STEP_BYTES
 from randtest.core.settings import Effort
 from randtest.core.units import KIB, MIB
 from randtest.laws.ladder import Ladder
+from randtest.stream.alphabet_orders import other_orders
 from randtest.stream.chunks import Setup
 from randtest.stream.folds import Fold, folds
 from randtest.stream.lagged import LaggedXor
@@ -95,7 +96,13 @@ def _rows(group: str) -> Callable[..., Code]:
     return row
 
 
-_statistical, _algebraic = _rows("statistical"), _rows("algebraic")
+_statistical = _rows("statistical")
+
+
+def _algebraic(name: str, family: str, summary: str, *parts: Part) -> Code:
+    """Under --alphabet, its ladders also search the other usual orders of the characters."""
+    ladders = [replace(it, views=other_orders) for it in parts if it.budget and not it.views]
+    return _rows("algebraic")(name, family, summary, *parts, *ladders)
 
 
 def _compressor(
