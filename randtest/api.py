@@ -109,6 +109,7 @@ def check_tokens(
     from randtest.tokens.lines import as_source
 
     settings = Settings.parse(alpha=alpha, column=column)
+    as_issued = as_issued or callable(source)
     test = TokenTest(min_bits, settings.run.alpha, settings.input.column, reveal, as_issued)
     name, lines = as_source(source, count)
     return test.run(name, lambda: open_object(lines, settings))[0]
