@@ -42,7 +42,9 @@ def refuse_repeats(command: click.Command, ctx: click.Context, arguments: list[s
     for option in single:
         option.multiple = True
     twin = click.Command(None, params=list(twins.values()), add_help_option=False)
-    given, _, _ = twin.make_parser(click.Context(twin)).parse_args(list(arguments))
+    # The command itself words any other mistake.
+    parser = twin.make_parser(click.Context(twin, resilient_parsing=True))
+    given, _, _ = parser.parse_args(list(arguments))
     for option in single:
         if len(set(given.get(str(option.name), ()))) > 1:
             names = "/".join([*option.opts, *option.secondary_opts])
