@@ -82,6 +82,14 @@ def math_random(good):
         yield from reversed(batch)
 
 
+def congruential(good, multiplier=0x5DEECE66D, modulus=1 << 48):
+    """As fractions. By default drand48, which is Perl's rand."""
+    state = good.below(modulus)
+    while True:
+        state = (state * multiplier + 11) % modulus
+        yield state / modulus
+
+
 def java_ints(good):
     state = good.bits(48)
     while True:
@@ -194,8 +202,9 @@ WEAK = {
         "32|3\\d bits",
     ),
     "getrandbits(128)": (twister(lambda r: f"{r.getrandbits(128):032x}"), 20_000, "degree 19,937"),
-    "random.choices": (twister(lambda r: "".join(r.choices(BASE62, k=32))), 2000, "degree 19,937"),
+    "random.choices": (twister(lambda r: "".join(r.choices(BASE62, k=32))), 4000, "degree 19,937"),
     "rand() % 62": (drawn(c_rand, 32, lambda r: BASE62[r % 62]), 2000, "3 terms that reaches 31"),
     "Math.random": (drawn(math_random, 32, lambda u: BASE62[int(62 * u)]), 2000, "recurrence"),
+    "Perl's rand(62)": (drawn(congruential, 32, lambda u: BASE62[int(62 * u)]), 200, "a sum of"),
     "java.util.Random": (drawn(java_ints, 4, "{:08x}".format), 2000, "32-bit big-endian words"),
 }

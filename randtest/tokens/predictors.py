@@ -14,6 +14,7 @@ from randtest.core.samples import Array
 
 MOST_FITTED_ROWS = 2048
 MISS = 2.0**-8  # the chance kept for words that defy the relation
+CARRY_VALUES = 4  # a carry may come in from below, and one may be lost at the top
 
 
 class Predictor(ABC):
@@ -117,4 +118,42 @@ class SumOfWords(_FromEarlierWords):
         at = np.minimum(np.searchsorted(self._bins, bins), self._bins.size - 1)
         gains = self._miss + self._gains[at] * (self._bins[at] == bins)
         bits: Array = math.log2(self._size) - np.log2(gains)
+        return bits
+
+
+class SumWithCarries(SumOfWords):
+    """For a sum of small words that only carries keep from being exact, as in `rand() % 62`.
+
+    A carry says something about the hidden bits of the word that it made. So the sum is learnt
+    given the sums that made its two earlier terms.
+    """
+
+    _recent: Array  # the class of each of the latest sums
+
+    def _contexts(self, steps: Array) -> Array:
+        reach, contexts = self._lags[-1], np.zeros(steps.size, np.int64)
+        self._recent = np.concatenate([self._recent[-reach:], self._classes[steps]])
+        for lag in self._lags[1:]:
+            contexts = contexts * (CARRY_VALUES + 1) + self._recent[reach - lag :][: steps.size]
+        return contexts
+
+    def _fit(self, words: Array) -> None:
+        steps, span = self._steps(words).ravel().astype(np.int64), self._modulus // self._step
+        overall = np.bincount(steps, minlength=span)
+        self._classes = np.minimum(np.argsort(np.argsort(-overall)), CARRY_VALUES)
+        self._recent = np.full(self._lags[-1], CARRY_VALUES)
+        contexts = self._contexts(steps)
+        prior = CARRY_VALUES * (overall + 1 / span) / (steps.size + 1)
+        counts = np.tile(prior, ((CARRY_VALUES + 1) ** 2, 1))
+        np.add.at(counts, (contexts, steps), 1)
+        totals = counts.sum(1, keepdims=True)
+        # Each value of the sum stands for size / span words.
+        self._table = -np.log2(((1 - MISS) * counts / totals * span + MISS) / self._size)
+        left_out = (counts[contexts, steps] - 1) / (totals[contexts, 0] - 1)
+        costs = -np.log2(((1 - MISS) * left_out * span + MISS) / self._size)
+        self.mean_bits = float(costs.sum() / len(words))
+
+    def bits(self, words: Array) -> Array:
+        steps = self._steps(words).ravel().astype(np.int64)
+        bits: Array = self._table[self._contexts(steps), steps].reshape(words.shape)
         return bits

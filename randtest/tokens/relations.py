@@ -15,7 +15,8 @@ import numpy as np
 
 from randtest.core.samples import Array
 from randtest.tokens.hidden_bits import HiddenBits
-from randtest.tokens.predictors import Predictor, SumOfWords, XorOfBits
+from randtest.tokens.hidden_state import find_state
+from randtest.tokens.predictors import Predictor, SumOfWords, SumWithCarries, XorOfBits
 from randtest.tokens.readings import Reading, readings
 from randtest.tokens.searches import MOST_WORDS, Schedule
 from randtest.tokens.template import SHAPE_SAMPLE, Template
@@ -108,9 +109,8 @@ class Relations:
 def _predictor(past: Array, size: int, details: Mapping[str, Any]) -> Predictor | None:
     lags = details["lags"]
     if details["relation"] == "sum":
-        if not lags[-1]:  # uneven characters, which are no sign of a generator
-            return None
-        return SumOfWords(past, size, lags, details["coefficients"], details["modulus"])
+        # Without a lag the characters are uneven, which is no sign of a generator.
+        return _of_sum(past, size, details) if lags[-1] else None
     if size.bit_count() == 1:
         return XorOfBits(past, size, lags)
     if size % 2 or not lags[-1]:
@@ -118,3 +118,13 @@ def _predictor(past: Array, size: int, details: Mapping[str, Any]) -> Predictor 
     if details["divisor"] == 1:
         return SumOfWords(past, size, lags, [1] * len(lags), 2)
     return HiddenBits(past, size, lags) if 2 * details["divisor"] == size else None
+
+
+def _of_sum(past: Array, size: int, details: Mapping[str, Any]) -> Predictor:
+    lags, factors, modulus = details["lags"], details["coefficients"], details["modulus"]
+    options: list[Predictor | None] = [SumOfWords(past, size, lags, factors, modulus)]
+    if modulus == size:
+        options.append(find_state(past, size, lags))
+    if len(lags) == 3 and size <= 256:
+        options.append(SumWithCarries(past, size, lags, factors, modulus))
+    return min(filter(None, options), key=lambda predictor: predictor.mean_bits)

@@ -5,14 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from randtest.codes.algebraic import faint_sums, lattice, recurrence, sparse_lags
+from randtest.codes.algebraic.sums import Arc, Sum, SumInArc
 from randtest.codes.learner import Rule
 from randtest.core.samples import Array, SampleLaw
 from randtest.stream.chunks import Setup
 from randtest.stream.words import WordKind, Words
+from randtest.tokens.hidden_state import known_relations
 from randtest.tokens.readings import Reading
 
 # The codes that are asked, and how many of the latest words each is shown.
-WORDS_SHOWN = {"lattice": 150, "sparse-lags": 1024, "faint-sums": 4096, "recurrence": 41_000}
+WORDS_SHOWN = {
+    "lattice": 150,
+    "known": 256,
+    "sparse-lags": 1024,
+    "faint-sums": 4096,
+    "recurrence": 41_000,
+}
 MOST_WORDS = max(WORDS_SHOWN.values())
 # A search is repeated when the tokens have grown by this much: if it had all its words, and if not.
 FULL_GROWTH, SHORT_GROWTH = 128, 2
@@ -24,8 +32,16 @@ _LADDERS = {
 }
 
 
+def _known_rules(kind: WordKind, words: Words) -> Iterator[Rule]:
+    for relation in known_relations(words.values, kind.size)[:1]:
+        if total := Sum.of(kind, kind.size, dict(enumerate(relation.tolist()))):
+            yield SumInArc(total, Arc(0, kind.size))  # a predictor learns where the sum falls
+
+
 def _rules(code: str, kind: WordKind, words: Words) -> Iterator[Rule]:
     count = words.values.size
+    if code == "known":
+        return _known_rules(kind, words)
     if code == "recurrence":
         # Outputs that are handed out in reversed batches obey many false recurrences for a while.
         return recurrence.search(recurrence.lanes_of(kind), count, kind, words, count // 64)
