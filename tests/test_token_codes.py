@@ -8,14 +8,15 @@ from urllib.parse import quote
 
 import numpy as np
 import pytest
-from token_makers import BASE58, Good, digits
+from token_makers import BASE58, Good, c_rand, congruential, digits
 
 from randtest.tokens import alphabets
 from randtest.tokens.bets import WEIGHTS, Bets
 from randtest.tokens.coder import Coder
 from randtest.tokens.encodings import Number, Packed, Percent
 from randtest.tokens.hidden_bits import HiddenBits
-from randtest.tokens.predictors import SumOfWords, XorOfBits
+from randtest.tokens.hidden_state import find_state
+from randtest.tokens.predictors import SumOfWords, SumWithCarries, XorOfBits
 from randtest.tokens.readings import Reading, readings
 from randtest.tokens.repeats import Duplicates, likeness_bits
 from randtest.tokens.strings import Strings
@@ -153,8 +154,27 @@ def _hidden():
     return HiddenBits((fractions * 6 >> 8).reshape(-1, 2), 6, [0, 3, 17]), 6
 
 
+def _carries():
+    words = np.array(list(itertools.islice(c_rand(Good(1)), 2000))).reshape(-1, 2) % 10
+    return SumWithCarries(words.astype(np.uint8), 10, [0, 3, 31], [1, -1, -1], 10), 10
+
+
+def _state():
+    words = np.array(list(itertools.islice(congruential(Good(1)), 600))).reshape(-1, 2) * 16
+    return find_state(words.astype(np.uint8), 16, [0, 1]), 16
+
+
 @pytest.mark.parametrize(
-    "build", [_xor, lambda: _sum(1, 10), lambda: _sum(2, 10), lambda: _sum(1, 2), _hidden]
+    "build",
+    [
+        _xor,
+        lambda: _sum(1, 10),
+        lambda: _sum(2, 10),
+        lambda: _sum(1, 2),
+        _hidden,
+        _carries,
+        _state,
+    ],
 )
 def test_a_predictor_is_a_distribution_that_has_learnt(build):
     predictor, size = build()
@@ -179,7 +199,7 @@ def test_no_stopping_rule_gains_on_average():
 
     def value(lengths, left):
         bets = Bets(dict.fromkeys(WEIGHTS, np.array(lengths)))
-        now = 2 ** bets.total(bets.by_code(2))[-1]
+        now = 2 ** bets.capitals(2)[-1]
         return max(now, going_on(lengths, left)) if left else now
 
     def going_on(lengths, left):

@@ -96,7 +96,8 @@ def test_a_relation_is_found_by_position_across_unseen_draws():
 
 
 def test_json_has_the_positions_and_the_bound(saved, no_searches):
-    ran = run("tokens", saved(f"id-{i:04}-{t}" for i, t in enumerate(hex_tokens(300, 4))), "--json")
+    path = saved(f"id-{i:04}-{t}" for i, t in enumerate(hex_tokens(300, 4)))
+    ran = run("tokens", path, "--json", "--as-issued")
     result = ran.result
     assert (ran.status, result["samples"], result["null"]) == (1, 300, "min-entropy=64")
     kinds = [position["kind"] for position in result["positions"]]
@@ -252,7 +253,7 @@ def test_any_jumble_gets_a_whole_result(seed, monkeypatch):
 def test_math_random_fails_wherever_its_batches_fall(skipped, length):
     fractions = islice(math_random(Good(skipped)), skipped, None)
     tokens = ["".join(BASE62[int(62 * u)] for u in row) for row in grouped(fractions, length, 1200)]
-    result = randtest.check_tokens(tokens)
+    result = randtest.check_tokens(tokens, as_issued=True)
     assert result.verdict == "fail"
     assert result.findings[0].details["degree"] == 64 * 128
 
@@ -300,14 +301,19 @@ def test_duplicates_among_sorted_tokens_keep_their_lines(no_searches):
 
 
 @pytest.mark.parametrize("start", ["{count:03}", "{count}", "{clock}", "{clock:012x}"])
-def test_tokens_that_a_counter_or_a_clock_keeps_sorted_still_fail(start, no_searches):
-    rests = hex_tokens(1000, 7)
+@pytest.mark.parametrize(("size", "verdict"), [(6, "fail"), (7, "error")])
+def test_tokens_that_a_counter_or_a_clock_keeps_sorted_never_pass(
+    start, size, verdict, no_searches
+):
+    """The order of 1,000 tokens is worth 8.5 bits each, which covers a shortfall of 8."""
+    rests = hex_tokens(1000, size)
     clocks = accumulate(int(rest[:4], 16) % 50 + 1 for rest in hex_tokens(1000, seed=5))
     tokens = [
         f"{start.format(count=count, clock=1_767_225_612_345 + clock)}-{rest}"
         for count, (clock, rest) in enumerate(zip(clocks, rests, strict=True))
     ]
-    assert randtest.check_tokens(tokens).verdict == "fail"
+    assert randtest.check_tokens(tokens).verdict == verdict
+    assert randtest.check_tokens(tokens, as_issued=True).verdict == "fail"
 
 
 def test_a_stray_word_is_no_relation():

@@ -1,13 +1,39 @@
 """`randtest tokens`."""
 
+from dataclasses import replace
 from pathlib import Path
+from signal import Signals
+from typing import TYPE_CHECKING
 
 import click
 
+from randtest.cli.signals import catching_signals
+from randtest.core.errors import InputError
 from randtest.core.settings import Settings
 
+if TYPE_CHECKING:
+    from randtest.tokens.assess import Run, TokenTest
 
-@click.command("tokens")
+ONE_INPUT = "give one file, with one token a line"
+
+
+class Discreet(click.Command):
+    """Its errors quote no argument that may be a token."""
+
+    allow_extra_args = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            extra = super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            meant = " or ".join(error.possibilities or ["those that --help lists"])
+            raise InputError(f"there is no such option: try {meant}, and {ONE_INPUT}") from None
+        if extra:
+            raise InputError(f"there are {len(extra) + 1:,} inputs: {ONE_INPUT}")
+        return extra
+
+
+@click.command("tokens", cls=Discreet)
 @click.argument("path", default="-", metavar="[INPUT]")
 @click.option(
     "--min-bits",
@@ -18,7 +44,7 @@ from randtest.core.settings import Settings
     help="The claim: each token holds at least H unpredictable bits.",
 )
 @click.option("--column", metavar="C", help="Read this CSV column, by name or number.")
-@click.option("--as-issued", is_flag=True, help="The tokens were issued in this order, if sorted.")
+@click.option("--as-issued", is_flag=True, help="The tokens were issued in this order.")
 @click.option("--reveal", is_flag=True, help="Show a real token as the sample, not a masked one.")
 @click.option("--alpha", metavar="P", help="False-alarm bound.  [default: 2^-20]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -44,15 +70,34 @@ def command(
     settings = Settings.parse(alpha=alpha)
     from randtest.cli.output import Output, exit_status
     from randtest.report import html
-    from randtest.sources import open_path
     from randtest.tokens.assess import TokenTest
 
     test = TokenTest(min_bits, settings.run.alpha, column, reveal, as_issued)
     if report:
         html.check_available()
         html.check_destination(report)
-    result, trace = test.run("stdin" if path == "-" else path, lambda: open_path(path, settings))
-    Output(as_json=as_json).result(result)
+    with catching_signals() as caught:
+        result, trace = _run(test, path, settings, caught)
+        Output(as_json=as_json).result(result)
     if report:
         html.write_report(report, [(result, trace)])
-    return exit_status([result])
+    return 128 + caught[0] if caught and result.verdict != "fail" else exit_status([result])
+
+
+def _run(test: "TokenTest", path: str, settings: Settings, caught: list[Signals]) -> "Run":
+    from randtest.sources import open_path
+    from randtest.tokens.stopping import Stoppable
+
+    source = Stoppable(lambda: open_path(path, settings), lambda: bool(caught))
+    try:
+        name = "stdin" if path == "-" else path
+        result, trace = test.run(name, source.open, lambda: source.cut_short)
+    except (LookupError, ValueError) as error:  # these quote what they were given
+        raise InputError(f"internal error: {type(error).__name__}") from None
+    if not source.cut_short:
+        return result, trace
+    stop = f"by {caught[0].name}"
+    if result.verdict == "error":
+        return replace(result, message=f"stopped {stop}; {result.message}"), trace
+    note = f"Stopped {stop}: whatever follows the first {result.samples:,} tokens was not tested."
+    return replace(result, notes=(*result.notes, note)), trace

@@ -15,9 +15,11 @@ from randtest.tokens.strings import Strings
 from randtest.tokens.template import SHAPE_SAMPLE, Template
 
 HIDDEN = "*"
-# A name such as `sess_` or `sk_live_`, whose words are each in one case.
-_PREFIX = re.compile(r"(?:(?:[a-z]{1,10}|[A-Z]{1,10})[_.:=-]){1,3}")
-_SEPARATORS = '_-.:=|,;~$ "{}'
+# Any other word may be a password, however much it looks like a name.
+_PUBLIC_WORDS = "api|gh[oprsu]|id|key|live|pk|rk|sess|session|sid|sk|test|tok|token"
+_PREFIX = re.compile(rf"(?:(?:{_PUBLIC_WORDS})[_.:=-]){{1,3}}", re.IGNORECASE)
+# A run of marks may be a password too.
+_LONE_SEPARATOR = re.compile(r"(?<=[A-Za-z0-9])[-_.:=|,;~$ ](?=[A-Za-z0-9])")
 
 
 def dissect(
@@ -57,11 +59,11 @@ def _main_kind(shares: Array) -> int:
 
 
 def _masked(text: str, positions: Sequence[Position]) -> str:
-    """Shows a leading name and separators. Any other constant may be a key or a machine's id."""
+    """Shows a well-known prefix, and separators. Any other constant may be a secret."""
     constant = [position.kind == KINDS[CONSTANT] for position in positions]
     if all(constant):
         return HIDDEN * len(text)
     prefix = _PREFIX.match(text, 0, constant.index(False))
-    name = prefix[0] if prefix else ""
-    rest = zip(text[len(name) :], constant[len(name) :], strict=True)
-    return name + "".join(c if fixed and c in _SEPARATORS else HIDDEN for c, fixed in rest)
+    shown = {*range(prefix.end() if prefix else 0)}
+    shown |= {mark.start() for mark in _LONE_SEPARATOR.finditer(text) if constant[mark.start()]}
+    return "".join(c if at in shown else HIDDEN for at, c in enumerate(text))

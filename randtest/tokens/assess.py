@@ -1,36 +1,42 @@
 """One test of tokens, from their source to its result."""
 
 import math
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
 from randtest.core.errors import InputError
-from randtest.core.result import ChunkRecord, CodeScore, Finding, Position, Result, p_bound
+from randtest.core.result import ChunkRecord, CodeScore, Position, Result, p_bound
 from randtest.core.samples import Array
 from randtest.evidence.evidence import level
+from randtest.explain.second_look import order
+from randtest.explain.second_look.order import Course
 from randtest.sources import Source
-from randtest.tokens import findings, order
 from randtest.tokens.anatomy import dissect
-from randtest.tokens.bets import WEIGHTS, Bets
-from randtest.tokens.coder import CODES, Coder
-from randtest.tokens.lines import LONGEST_TOKEN, TokenLines
-from randtest.tokens.repeats import Duplicates
+from randtest.tokens.bets import WEIGHTS, lowest_rejected
+from randtest.tokens.lines import LONGEST_TOKEN, MOST_TOKENS, TokenLines
+from randtest.tokens.store import Store
+from randtest.tokens.template import COLUMN_SAMPLE
+from randtest.tokens.trial import Trial
 
 FEWEST_TOKENS = 20  # for a pass; duplicates may be rejected sooner
-FINDING_BITS = 12.0
-SHUFFLED = (
-    "The tokens are in sorted order, so these figures are for a shuffle of them. "
-    "If they were issued in that order, give --as-issued."
-)
+READ_TOKENS = 1024
+UNNAMED = ("stdin", "tokens", "file")  # what inputs without a path are called
+NAME_HIDDEN = "The name is not shown, since it may be a token: give a file with one token a line"
 ORDER_DECIDES = (
-    "the tokens are in sorted order, and the verdict depends on it. If they were sorted after "
-    "they were issued, test them in their first order, or else shuffled, as by `shuf`. If they "
-    "were issued in this order, give --as-issued"
+    "the verdict depends on the order of the tokens. If they were sorted or regrouped, test them "
+    "in their first order, or else shuffled, as by `shuf`. If they were issued in this order, "
+    "give --as-issued"
 )
+PREDICTABLE = (
+    "the claim is not refuted, but whoever knows the generator can predict far more, so the "
+    "tokens cannot pass"
+)
+
+Run = tuple[Result, list[ChunkRecord]]
 
 
 @dataclass(frozen=True)
@@ -45,83 +51,114 @@ class TokenTest:
         if not 0 < self.min_bits <= 8 * LONGEST_TOKEN:
             raise InputError(f"--min-bits must be above 0 and at most {8 * LONGEST_TOKEN:,}")
 
-    def run(self, name: str, open_source: Callable[[], Source]) -> tuple[Result, list[ChunkRecord]]:
+    def run(
+        self,
+        name: str,
+        open_source: Callable[[], Source],
+        cut_short: Callable[[], bool] = lambda: False,
+    ) -> Run:
         """Input that allows no verdict gives the verdict "error"."""
         started = time.monotonic()
         claim = f"min-entropy={float(self.min_bits)!r}".removesuffix(".0")
-        blank = Result(input=name, format="tokens", null=claim, alpha=self.alpha, verdict="error")
+        blank = Result(
+            kind="tokens",
+            input=name,
+            format="tokens",
+            null=claim,
+            alpha=self.alpha,
+            verdict="error",
+        )
+        source = None
         try:
             with open_source() as source:
-                result, trace = self._in_either_order(TokenLines(source, self.column), blank)
+                result, trace = self._assess(TokenLines(source, self.column), blank, cut_short)
         except InputError as error:
             result, trace = replace(blank, message=str(error)), []
+            if source is None and name not in UNNAMED and not os.path.lexists(name):
+                result = replace(blank, input="input", message=f"{error}. {NAME_HIDDEN}")
         return replace(result, seconds=time.monotonic() - started), trace
 
-    def _in_either_order(
-        self, lines: TokenLines, blank: Result
-    ) -> tuple[Result, list[ChunkRecord]]:
-        """Sorting makes a token easy to predict from the one before, whatever its source."""
-        kept: list[bytes] | None = None if self.as_issued else []  # while they are sorted
+    def _assess(self, lines: TokenLines, blank: Result, cut_short: Callable[[], bool]) -> Run:
+        store = None if self.as_issued else Store()
+        given = shown = Trial(_read(lines, store), self.reveal)
+        self._require_enough(given)
+        numbers, shuffled = np.asarray(lines.numbers), None
+        if store and (self._rejects(given) or _seem_sorted(given, store)):
+            places = order.shuffle(given.count)
+            shuffled = Trial(store.at(places), self.reveal)
+            if _shuffle_frees(given.positions, shuffled.positions):
+                shown, numbers = shuffled, numbers[places]
 
-        def take(count: int) -> list[bytes]:
-            nonlocal kept
-            block = lines.take(count)
-            if kept is not None:
-                kept += block
-                if (len(kept) > order.JUDGED_PAIRS or not block) and not order.are_sorted(kept):
-                    kept = None
-            return block
+        # The start of a sorted list is no fair sample of it, however it is shuffled.
+        may_be_selected = cut_short() and _has(given, "time")
 
-        result, trace = self._assess(take, lines, blank)
-        if not kept or order.begin_with_clock(kept, result.positions):
+        def course(claim: float) -> Course:
+            own = given.bets.capitals(claim)
+            if shuffled is None:
+                return Course.of(own)
+            if may_be_selected:
+                return order.in_any_order(given.bets.stops, own, count=MOST_TOKENS)
+            return order.in_any_order(given.bets.stops, own, shuffled.bets.capitals(claim))
+
+        trace = _trace(course(self.min_bits), shown, self.min_bits, np.asarray(lines.ends))
+        result = self._result(blank, trace, shown, numbers, self._bound(given, course))
+        notes = self._order_notes(given, shuffled, shown, result.min_entropy_upper)
+        result = replace(result, notes=(*lines.notes, *notes))
+        if result.verdict == "fail":
             return result, trace
-        places = np.random.default_rng(0).permutation(len(kept))
-        tokens = map(kept.__getitem__, places)
-        shuffled, trace = self._assess(lambda n: list(islice(tokens, n)), lines, blank, places)
-        if shuffled.verdict != result.verdict:
-            raise InputError(ORDER_DECIDES)
-        return replace(shuffled, notes=(*shuffled.notes, SHUFFLED)), trace
+        if shuffled and (self._rejects(given) or self._rejects(shuffled)):
+            return _withheld(result, ORDER_DECIDES), trace
+        return _withheld(result, PREDICTABLE) if shown.relation else result, trace
 
-    def _assess(
-        self,
-        take: Callable[[int], list[bytes]],
-        lines: TokenLines,
-        blank: Result,
-        places: Array | slice = slice(None),  # of the tokens among the lines
-    ) -> tuple[Result, list[ChunkRecord]]:
-        coder, duplicates = Coder(), Duplicates()
-        blocks = []
-        while block := take(coder.block_length):
-            duplicates.add(block)
-            blocks.append(coder.code(block))
-        if not blocks:
-            raise InputError("there are no tokens: give one a line")
-        bits = {name: np.concatenate([block.pop(name) for block in blocks]) for name in CODES}
-        bits["duplicates"], groups = duplicates.settle()
-        bets = Bets(bits)
-        by_code = bets.by_code(self.min_bits)
-        trace = _trace(bets, by_code, np.asarray(lines.ends))
-        needed = level(self.alpha)
-        rejection = next((record for record in trace if record.log2_e >= needed), None)
+    def _rejects(self, trial: Trial) -> bool:
+        return bool(trial.bets.capitals(self.min_bits).max() >= level(self.alpha))
+
+    def _require_enough(self, trial: Trial) -> None:
         # Even tokens that never change gain no more than the claim at each step.
-        fewest = FEWEST_TOKENS + int(needed / self.min_bits)
-        if not rejection and coder.count < fewest:
+        fewest = FEWEST_TOKENS + int(level(self.alpha) / self.min_bits)
+        if trial.count < fewest and not self._rejects(trial):
             raise InputError(
-                f"too few tokens to decide anything: there are {coder.count:,}; "
+                f"too few tokens to decide anything: there are {trial.count:,}; "
                 f"give at least {fewest:,}, and 2,000 or more if you can"
             )
-        relation = coder.relations.confirmed
-        anatomy, positions = dissect(coder.history, relation, self.reveal)
-        numbers = np.asarray(lines.numbers)[places]
-        upper, last = bets.upper_bound(self.alpha), trace[-1]
-        repeated = tuple(tuple(sorted(numbers[group].tolist())) for group in groups)
-        found = [findings.of_relation(relation)] if relation else []
-        found += [findings.of_duplicates(repeated)] if repeated else []
-        if rejection:
-            peaks = dict(zip(WEIGHTS, by_code.max(1).tolist(), strict=True))
-            found += self._cheap_tokens(peaks, bits, numbers, positions, found)
-            upper = min(upper or math.inf, self.min_bits)
-        result = replace(
+
+    def _bound(self, given: Trial, course: Callable[[float], Course]) -> float | None:
+        if not given.bets.can_gain:
+            return None
+        return lowest_rejected(lambda claim: course(claim).evidence[-1] >= level(self.alpha))
+
+    def _order_notes(
+        self, given: Trial, shuffled: Trial | None, shown: Trial, upper: float | None
+    ) -> Iterator[str]:
+        """Where the order bears on the bound, the bound under the other assumption."""
+        bets = given.bets
+        if shown is shuffled:
+            yield "The tokens seem to be sorted, so the marks and findings are those of a shuffle."
+        if shuffled:
+            own = self._bound(given, lambda claim: Course.of(bets.capitals(claim)))
+            if own and upper and own < upper - 1:
+                yield (
+                    "The bound allows for any order. If the tokens were issued in this one, they "
+                    f"hold {_at_most(own)}: give --as-issued."
+                )
+        elif not self.as_issued and _has(given, "time", "counter"):
+            most = self._bound(given, lambda it: order.in_any_order(bets.stops, bets.capitals(it)))
+            yield (
+                "The bound is for tokens that were issued in this order. If they were sorted "
+                f"since, they hold {_at_most(most or 0)}."
+            )
+
+    def _result(
+        self,
+        blank: Result,
+        trace: list[ChunkRecord],
+        shown: Trial,
+        numbers: Array,
+        upper: float | None,
+    ) -> Result:
+        last, needed = trace[-1], level(self.alpha)
+        rejection = next((record for record in trace if record.evidence_bits >= needed), None)
+        return replace(
             blank,
             verdict="fail" if rejection else "pass",
             bytes=last.bytes,
@@ -133,50 +170,64 @@ class TokenTest:
             codes=tuple(
                 CodeScore(name, name, "tokens", now, 1.0) for name, now in last.families.items()
             ),
-            findings=tuple(found),
-            notes=tuple(lines.notes),
-            min_entropy_upper=upper,
-            anatomy=anatomy,
-            positions=positions,
-            duplicates=repeated,
+            findings=shown.findings(numbers, self.min_bits if rejection else None),
+            min_entropy_upper=min(upper or math.inf, self.min_bits) if rejection else upper,
+            anatomy=shown.anatomy,
+            positions=shown.positions,
+            duplicates=shown.duplicates(numbers),
         )
-        return result, trace
-
-    def _cheap_tokens(
-        self,
-        peaks: dict[str, float],
-        bits: dict[str, Array],
-        numbers: Array,
-        positions: tuple[Position, ...],
-        found: list[Finding],
-    ) -> list[Finding]:
-        """What the best of the codes saw. The others mostly see the same."""
-        least = min(FINDING_BITS, max(peaks.values()))
-        named = {finding.code for finding in found}
-        gaining = [code for code in CODES if peaks[code] >= least and code not in named]
-        if not findings.falls_short(positions, self.min_bits):
-            gaining.sort(key=lambda code: -peaks[code])
-        if "duplicates" in named and "likeness" in gaining:
-            bits["likeness"][np.isfinite(bits["duplicates"])] = np.inf
-        return [
-            findings.of_cheap_tokens(code, bits[code], self.min_bits, numbers, positions)
-            for code in gaining
-            if bits[code].min() < self.min_bits
-        ][:1]
 
 
-def _trace(bets: Bets, by_code: Array, ends: Array) -> list[ChunkRecord]:
-    totals = bets.total(by_code)
-    evidence = np.maximum.accumulate(totals).clip(0).tolist()
+def _read(lines: TokenLines, store: Store | None) -> Iterator[bytes]:
+    while block := lines.take(READ_TOKENS):
+        if store:
+            store.add(block)
+        yield from block
+
+
+def _has(trial: Trial, *kinds: str) -> bool:
+    return any(position.kind in kinds for position in trial.positions)
+
+
+def _at_most(bits: float) -> str:
+    return f"at most {math.ceil(10 * bits) / 10:g} bits"
+
+
+def _seem_sorted(trial: Trial, store: Store) -> bool:
+    """Tokens that pass are shuffled only then, so that their bound is not too low."""
+    if not _has(trial, "time"):
+        return False
+    sample = list(store.at(order.shuffle(trial.count)[: COLUMN_SAMPLE[0]]))
+    return _shuffle_frees(trial.positions, dissect(sample, None, False)[1])
+
+
+def _shuffle_frees(given: Sequence[Position], shuffled: Sequence[Position]) -> bool:
+    """Whether what looked like a clock leaves no trace in a shuffle. No verdict rests on this.
+
+    A real clock does leave one: its highest moving digit is uneven.
+    """
+    pairs = [(own.kind, other.kind) for own, other in zip(given, shuffled, strict=False)]
+    return ("time", "free") in pairs and all(other in (own, "free") for own, other in pairs)
+
+
+def _withheld(result: Result, reason: str) -> Result:
+    """An error prints only its message, so that has to tell of a relation."""
+    found = [it.summary for it in result.findings if it.code == "relation"]
+    message = f"{reason}. {found[0]}" if found else reason
+    return replace(result, verdict="error", message=message)
+
+
+def _trace(course: Course, trial: Trial, claim: float, ends: Array) -> list[ChunkRecord]:
+    by_code, evidence = trial.bets.by_code(claim), course.evidence.tolist()
     return [
         ChunkRecord(
             bytes=int(ends[stop - 1]),
             samples=stop,
-            log2_e=float(totals[index]),
+            log2_e=float(course.now[index]),
             evidence_bits=evidence[index],
             p_bound=p_bound(evidence[index]),
             leader=list(WEIGHTS)[by_code[:, index].argmax()],
             families=dict(zip(WEIGHTS, by_code[:, index].tolist(), strict=True)),
         )
-        for index, stop in enumerate(bets.stops.tolist())
+        for index, stop in enumerate(trial.bets.stops.tolist())
     ]

@@ -6,13 +6,12 @@ a share of the capital is staked on each.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from randtest.core.samples import Array
 from randtest.evidence.capital import Restarts, log2_shares
-from randtest.evidence.evidence import level
 
 WEIGHTS = {
     "duplicates": 8,
@@ -69,20 +68,23 @@ class Bets:
         capital: Array = np.logaddexp2(steady, gains[:, 0].cumsum(1)) - 1
         return capital
 
-    def total(self, by_code: Array) -> Array:
-        total: Array = np.logaddexp2.reduce(by_code + self._log2_weights)
+    def capitals(self, claim: float) -> Array:
+        """log2 of the whole capital after each round."""
+        total: Array = np.logaddexp2.reduce(self.by_code(claim) + self._log2_weights)
         return total
 
-    def upper_bound(self, alpha: float) -> float | None:
-        """The lowest claim that the bets have ever rejected. Higher claims only pay more."""
-        needed = level(alpha)
-        lengths = np.concatenate([lengths for _, lengths, _ in self._tallies])
-        if not lengths.size:
-            return None
-        # One token alone would reject a claim this far above its length.
-        low, high = 0.0, float(lengths.min()) + needed + 64
-        while high - low > BOUND_PRECISION:
-            middle = (low + high) / 2
-            rejected = self.total(self.by_code(middle)).max() >= needed
-            low, high = (low, middle) if rejected else (middle, high)
-        return high
+    @property
+    def can_gain(self) -> bool:
+        """Whether any code wrote any token. If so, some claim is high enough to be rejected."""
+        return any(lengths.size for _, lengths, _ in self._tallies)
+
+
+def lowest_rejected(rejects: Callable[[float], bool]) -> float:
+    """Higher claims only pay more, so all above the result are rejected too."""
+    low, high = 0.0, 256.0
+    while not rejects(high):
+        low, high = high, 2 * high
+    while high - low > BOUND_PRECISION:
+        middle = (low + high) / 2
+        low, high = (low, middle) if rejects(middle) else (middle, high)
+    return high
