@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -95,7 +96,9 @@ def check_tokens(
     min_bits: float = 64,
     *,
     count: int | None = None,
+    match: str | None = None,
     column: str | int | None = None,
+    header: bool | None = None,
     alpha: float | str | None = None,
     reveal: bool = False,
     as_issued: bool = False,
@@ -106,12 +109,20 @@ def check_tokens(
     a new one. `count` limits the last two; a function is called 20,000 times unless it is given.
     """
     from randtest.tokens.assess import TokenTest
-    from randtest.tokens.lines import as_source
+    from randtest.tokens.lines import items_of
 
-    settings = Settings.parse(alpha=alpha, column=column)
-    test = TokenTest(min_bits, settings.run.alpha, settings.input.column, reveal, as_issued)
-    name, lines = as_source(source, count)
-    return test.run(name, lambda: open_object(lines, settings))[0]
+    settings = Settings.parse(alpha=alpha, match=match, column=column, header=header)
+    as_issued = as_issued or callable(source)
+    test = TokenTest(min_bits, settings.run.alpha, settings.input, reveal, as_issued)
+    if isinstance(source, str) and "\n" in source:
+        source = source.encode()
+    if isinstance(source, str | bytes | os.PathLike) or hasattr(source, "read"):
+        name = "tokens" if isinstance(source, bytes) else name_of(source)
+        return test.run(name, lambda: open_object(source, settings))[0]
+    items = items_of(source, count)
+    if match is not None or column is not None or header:  # so the items are the lines of a text
+        return test.run("tokens", lambda: open_object(map(str, items), settings))[0]
+    return test.run("tokens", lambda: nullcontext(items))[0]
 
 
 def check_regions(

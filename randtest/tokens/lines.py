@@ -1,6 +1,5 @@
 """Takes tokens from text or from Python. No message quotes one, since they are secrets."""
 
-import os
 import re
 from array import array
 from collections.abc import Iterable, Iterator
@@ -89,11 +88,6 @@ def _spelt(item: object) -> bytes:
     if not isinstance(item, bytes):
         return str(item).encode(errors="backslashreplace")
     return item if re.fullmatch(rb"[ -~]*\r?\n?", item) else item.hex().encode()
-
-
-def is_text(given: object) -> bool:
-    """Whether it is a text or names one, and does not hold or make the tokens one by one."""
-    return isinstance(given, str | bytes | os.PathLike) or hasattr(given, "read")
 
 
 def items_of(given: Any, count: int | None) -> Iterator[object]:
