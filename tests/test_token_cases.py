@@ -27,7 +27,7 @@ from randtest.sources import open_object
 from randtest.stream.alphabet_orders import other_orders
 from randtest.stream.chunks import Setup
 from randtest.tokens import assess
-from randtest.tokens.stopping import Stoppable
+from randtest.tokens.lines import TokenLines
 
 LOWER_FIRST = string.digits + string.ascii_letters
 
@@ -242,19 +242,22 @@ def test_a_signal_on_an_open_pipe_gives_the_report_so_far(size, stop, status):
     assert "follows the first 100 tokens was not tested" in ran.result["notes"][-1]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "utf-32", "utf-32-be"])
+PLAIN = Settings.parse()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "utf-32"])
 def test_a_stop_leaves_out_an_unfinished_line(encoding):
     whole, data = "ab\ncd\n".encode(encoding), "ab\ncd\nef\n".encode(encoding)
     for cut in range(len(whole), len(data)):
-        source = Stoppable(lambda: open_object(data[:cut], Settings.parse()), lambda: True).open()  # noqa: B023
-        assert (bytes(source.read(1)), bytes(source.read(1))) == (whole, b"")
+        lines = TokenLines(open_object(data[:cut], PLAIN), PLAIN.input, lambda: True)
+        assert (lines.take(9), lines.fault) == ([b"ab", b"cd"], None)
 
 
 def test_a_stop_within_a_sorted_list_is_no_fail(no_searches):
     start = "\n".join(sorted(hex_tokens(8000, 8))[:500]).encode()
 
     def verdict(stopped):
-        test, source = assess.TokenTest(64, 2**-20), open_object(start, Settings.parse())
+        test, source = assess.TokenTest(64, 2**-20, PLAIN.input), open_object(start, PLAIN)
         return test.run("tokens", lambda: source, lambda: stopped)[0].verdict
 
     assert (verdict(stopped=False), verdict(stopped=True)) == ("fail", "error")

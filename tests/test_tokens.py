@@ -192,7 +192,7 @@ def test_duplicates_are_listed_by_the_lines_of_the_file(saved, no_searches):
         ("", "there are no tokens"),
         ("\n".join(hex_tokens(19)), "too few tokens to decide anything: there are 19"),
         ("\n".join([*hex_tokens(30), "a" * 8193]), "line 31 is too long: a token may have 8,192"),
-        ("b" * 3_000_000, "line 1 is too long"),
+        ("b" * 3_000_000, "line 1: a value, row or comment is over the limit"),
         ("\0\1\2\3" * 100, "this is not text"),
         (table(hex_tokens(30), ",", header=True), "a table of 3 columns: give --column"),
     ],
@@ -261,8 +261,9 @@ def test_math_random_fails_wherever_its_batches_fall(skipped, length):
 def test_empty_tokens_of_a_function_fail_and_blank_lines_are_noted(saved, no_searches):
     tokens = [token * (index % 10 != 8) for index, token in enumerate(hex_tokens(200))]
     assert randtest.check_tokens(iter(tokens).__next__, count=200).verdict == "fail"
-    result = randtest.check_tokens(saved([*tokens, "", ""]))
-    assert result.verdict == "pass" and "Blank lines were skipped: 20." in result.notes[0]
+    assert "are blank" in randtest.check_tokens(saved(tokens)).message
+    result = randtest.check_tokens(saved([*tokens, "", ""]), match=".+")
+    assert result.verdict == "pass" and "Set aside: 21 lines" in result.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -89,18 +89,12 @@ def command(
 
 def _run(test: "TokenTest", path: str, settings: Settings, caught: list[Signals]) -> "Run":
     from randtest.sources import open_path
-    from randtest.tokens.stopping import Stoppable
 
-    source = Stoppable(lambda: open_path(path, settings), lambda: bool(caught))
     try:
         name = "stdin" if path == "-" else path
-        result, trace = test.run(name, source.open, lambda: source.cut_short)
+        result, trace = test.run(name, lambda: open_path(path, settings), lambda: bool(caught))
     except (LookupError, ValueError) as error:  # these quote what they were given
         raise InputError(f"internal error: {type(error).__name__}") from None
-    if not source.cut_short:
-        return result, trace
-    stop = f"by {caught[0].name}"
-    if result.verdict == "error":
-        return replace(result, message=f"stopped {stop}; {result.message}"), trace
-    note = f"Stopped {stop}: whatever follows the first {result.samples:,} tokens was not tested."
-    return replace(result, notes=(*result.notes, note)), trace
+    if caught and result.verdict == "error":
+        return replace(result, message=f"stopped by {caught[0].name}; {result.message}"), trace
+    return result, trace

@@ -57,7 +57,7 @@ class TokenTest:
         self,
         name: str,
         open_source: Callable[[], AbstractContextManager[Source | Iterable[object]]],
-        cut_short: Callable[[], bool] = lambda: False,
+        stopped: Callable[[], bool] = lambda: False,
     ) -> Run:
         """Input that allows no verdict gives the verdict "error"."""
         started = time.monotonic()
@@ -74,8 +74,8 @@ class TokenTest:
         lines = None
         try:
             with open_source() as source:
-                lines = TokenLines(source, self.reading)
-                result, trace = self._assess(lines, blank, cut_short)
+                lines = TokenLines(source, self.reading, stopped)
+                result, trace = self._assess(lines, blank)
         except InputError as error:
             result, trace = replace(blank, message=str(error)), []
             if lines is None and name not in UNNAMED and not os.path.lexists(name):
@@ -86,7 +86,7 @@ class TokenTest:
             result, trace = replace(blank, message=lines.fault), []
         return replace(result, seconds=time.monotonic() - started), trace
 
-    def _assess(self, lines: TokenLines, blank: Result, cut_short: Callable[[], bool]) -> Run:
+    def _assess(self, lines: TokenLines, blank: Result) -> Run:
         store = None if self.as_issued else Store()
         given = shown = Trial(_read(lines, store), self.reveal)
         self._require_enough(given)
@@ -98,7 +98,7 @@ class TokenTest:
                 shown, numbers = shuffled, numbers[places]
 
         # The start of a sorted list is no fair sample of it, however it is shuffled.
-        may_be_selected = (cut_short() or bool(lines.fault)) and _has(given, "time")
+        may_be_selected = (lines.cut_short or bool(lines.fault)) and _has(given, "time")
 
         def course(claim: float) -> Course:
             own = given.bets.capitals(claim)

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -19,6 +19,7 @@ from randtest.sources import Source
 LONGEST_TOKEN = 8192  # bytes
 MOST_TOKENS = 5_000_000
 CALLS = 20_000  # of a function that makes tokens
+POLL_SECONDS = 0.1
 NOTHING = b"(empty)"
 
 Placed = tuple[bytes, int, int]  # a token, its line from 1, and the bytes up to its end
@@ -27,8 +28,15 @@ Placed = tuple[bytes, int, int]  # a token, its line from 1, and the bytes up to
 class TokenLines:
     """A fault in the input ends the tokens. It stands in the way of a pass, but not of a FAIL."""
 
-    def __init__(self, source: Source | Iterable[object], settings: InputSettings) -> None:
+    def __init__(
+        self,
+        source: Source | Iterable[object],
+        settings: InputSettings,
+        stopped: Callable[[], bool] = lambda: False,
+    ) -> None:
         self.fault: str | None = None
+        self.cut_short = False  # by a stop
+        self._stopped = stopped
         self.numbers, self.ends = array("q"), array("q")  # of each token so far
         self._decoder = Decoder(Request(**asdict(settings), expects="tokens"))
         placed = self._of_text(source) if isinstance(source, Source) else self._of_items(source)
@@ -38,16 +46,22 @@ class TokenLines:
     def notes(self) -> list[str]:
         self._decoder.ledger.settle(self.ends[-1] + 1 if self.ends else 0)
         notes = [note for note in self._decoder.notes if note != "Read as tokens."]
-        return notes + self._decoder.ledger.notes
+        rest = f"Stopped: whatever follows the first {len(self.ends):,} tokens was not tested."
+        return notes + self._decoder.ledger.notes + [rest] * self.cut_short
 
     def take(self, count: int) -> list[bytes]:
         return list(islice(self._tokens, count))
 
     def _of_text(self, source: Source) -> Iterator[Placed]:
-        while (block := source.read(1.0)) is None or len(block):
-            for batch in self._decoder.feed(block or b""):
+        while not self.cut_short:
+            block = source.read(POLL_SECONDS)
+            # Ctrl-C also ends the producer, perhaps within a line.
+            self.cut_short = self._stopped()
+            if block is not None and not len(block):
+                break
+            for batch in self._decoder.feed(b"" if block is None else block):
                 yield from _placed(batch)
-        for batch in self._decoder.finish(cut=False):
+        for batch in self._decoder.finish(self.cut_short):
             yield from _placed(batch)
 
     def _of_items(self, items: Iterable[object]) -> Iterator[Placed]:
