@@ -1,4 +1,4 @@
-"""Data for every claim and for tokens, saved as people really save it, and a user who follows advice.
+"""Data for every claim and for tokens, as people save it, and a user who follows advice.
 
 tests/test_saved_files.py tries a few of these files, and scripts/calibrate-files many.
 """

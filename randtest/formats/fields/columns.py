@@ -1,4 +1,4 @@
-"""The one grammar of tables. It blanks out all but some columns, so that any parser can read them."""
+"""The one grammar of tables. It blanks out all but some columns, for any parser to read."""
 
 from dataclasses import dataclass
 

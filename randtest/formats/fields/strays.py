@@ -35,15 +35,19 @@ def is_wordy(line: str) -> bool:
 
 @dataclass(frozen=True)
 class Usual:
-    """How the lines are spelt, where a word would pass for data, as it does for a token."""
+    """How the fields are spelt, where a word would pass for data, as it does for a token."""
 
     shortest: int
     longest: int
     characters: frozenset[str]
+    field: str  # a pattern that finds them in a line
 
     def excludes(self, line: str) -> bool:
-        alike = self.shortest <= len(line) <= self.longest and self.characters.issuperset(line)
-        return not alike and is_wordy(line)
+        return any(
+            not (self.shortest <= len(it) <= self.longest and self.characters.issuperset(it))
+            and is_wordy(it)
+            for it in re.findall(self.field, line)
+        )
 
 
 @dataclass(frozen=True)
@@ -63,9 +67,9 @@ class Inspector:
     """Goes through a text piece by piece. No piece may end within a short line."""
 
     def __init__(self, strays: Strays, separators: str) -> None:
-        self._strays, self._padding = strays, separators + WHITESPACE
+        self._strays = strays
         self._counts = np.zeros(2, np.int64)  # of blank lines and of others
-        usual = strays.usual or Usual(0, 0, frozenset())
+        usual = strays.usual or Usual(0, 0, frozenset(), "")
         self._lengths = (usual.shortest, usual.longest) if strays.usual else (-1, -1)
         self._has_cells = strays.empty_cells and bool(set(",;") & set(separators))
         self._classes = np.full(256, OTHER, np.uint8)
@@ -100,8 +104,8 @@ class Inspector:
             if kind != ODD:
                 reason = TOO_MANY_BLANKS if kind == AFTER_BLANKS else EMPTY_CELL
                 return [UnreadableError(start, reason, stray=False)]
-            line = fields[start:stop].decode(errors="surrogateescape").strip(self._padding)
-            if line and self._strays.usual and self._strays.usual.excludes(line):
+            line = fields[start:stop].decode(errors="surrogateescape")
+            if self._strays.usual and self._strays.usual.excludes(line):
                 return [UnreadableError(start, "it is spelt unlike the other lines")]
         return []
 
@@ -135,10 +139,7 @@ def _find_lines(
     counts: Array,
     found: Array,
 ) -> int:
-    """Lists runs of BLANK lines and COMMENTs with their end and count, and others with their span.
-
-    A line is ODD unless it is one run of USUAL characters, of a usual length.
-    """
+    """Lists runs of BLANK lines and COMMENTs by their end and count, and others by their span."""
     listed, stop, run_end = 0, -1, -2
     blanks, lines = counts[0], counts[1]
     for index in range(ends.size):
@@ -164,10 +165,10 @@ def _find_lines(
                 kind = GAPPED
             elif longest < 0 or begun or not ended:
                 continue
-            elif shortest <= _usual_length(text, first, stop, classes) <= longest:
-                continue
-            else:
+            elif _has_odd_field(text, first, stop, classes, shortest, longest):
                 kind = ODD
+            else:
+                continue
         found[listed, 0], found[listed, 1], found[listed, 2] = kind, start, detail
         listed += 1
     counts[0], counts[1] = blanks, lines
@@ -186,13 +187,16 @@ def _has_gap(text: Array, start: int, stop: int, classes: Array, commas: int) ->
 
 
 @kernel
-def _usual_length(text: Array, first: int, stop: int, classes: Array) -> int:
-    """Of a line without the marks around it; or -1, if it has other than USUAL characters."""
-    while first < stop and classes[text[first]] >= MARK:
-        first += 1
-    while first < stop and classes[text[stop - 1]] >= MARK:
-        stop -= 1
-    others = 0
-    for at in range(np.uint64(first), np.uint64(stop)):
-        others |= classes[text[at]]
-    return -1 if others else stop - first
+def _has_odd_field(
+    text: Array, start: int, stop: int, classes: Array, shortest: int, longest: int
+) -> bool:
+    """Whether one is no run of USUAL characters, of a usual length. A line end is at `stop`."""
+    at = np.uint64(start)
+    while at < np.uint64(stop):
+        first = at
+        while classes[text[at]] == USUAL:
+            at += np.uint64(1)
+        if classes[text[at]] == OTHER or (at > first and not shortest <= at - first <= longest):
+            return True
+        at += np.uint64(1)
+    return False

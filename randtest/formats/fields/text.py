@@ -18,7 +18,7 @@ from randtest.formats.fields.piece import SHORT_LINE, Piece
 from randtest.formats.fields.strays import Inspector
 from randtest.formats.layout import Reading
 from randtest.formats.stage import BadValueError, Stage
-from randtest.formats.values.parser import BLANK, FILL, WHITESPACE, UnreadableError
+from randtest.formats.values.parser import BLANK, WHITESPACE, UnreadableError
 
 MOST_LINE_BYTES = MIB  # for one value, one row of a table, or one comment
 STEP_BYTES = 256 * KIB  # stays in cache

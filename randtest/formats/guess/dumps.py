@@ -1,6 +1,7 @@
 """Recognises a hex dump, and the order of the bytes in its groups."""
 
 import re
+from itertools import pairwise
 
 from randtest.core.errors import InputError
 from randtest.formats.guess.draft import Draft
@@ -47,7 +48,7 @@ def find_dump(draft: Draft) -> Dumped | None:
     """If two rows follow each other, or a * follows one."""
     request, texts = draft.request, [line.saved for line in draft.lines[: MOST_TITLES + 2]]
     plain = request.format in ("auto", "hex") and not (request.column or request.alphabet)
-    for text, following in zip(texts, texts[1:], strict=False):
+    for text, following in pairwise(texts):
         if plain and request.expects == "samples" and (row := _ROW.match(text + " ")):
             if following == "*" or _bytes_of(f"{text}\n{following}", row.end(), False):
                 return Dumped(draft, row.end())

@@ -96,5 +96,6 @@ def _grouped(draft: Draft, texts: list[str]) -> str | None:
     highest = max(map(abs, request.range)) if request.range else 1 << (request.bits or 0)
     for number, marked in _GROUPED if request.takes_reals or highest > 1000 else ():
         if mostly(rf"[-(]?{number}\)?", texts):
-            return next((text[:40] for text in texts if re.search(marked, text)), None)
+            numbers = (text for text in texts if re.fullmatch(rf"[-(]?{number}\)?", text))
+            return next((text[:40] for text in numbers if re.search(marked, text)), None)
     return None

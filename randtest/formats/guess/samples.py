@@ -10,7 +10,7 @@ from randtest.formats.guess.decoration import set_aside
 from randtest.formats.guess.draft import Draft, NoValuesError, ending, fields_in, mostly
 from randtest.formats.guess.header import numbers_columns
 from randtest.formats.guess.odd_columns import refuse_odd_columns
-from randtest.formats.guess.spelling import BLANK_NUMBERS, Spelling, one_of, usual_lines
+from randtest.formats.guess.spelling import BLANK_NUMBERS, Spelling, one_of, usual_fields
 from randtest.formats.guess.tables import DELIMITERS, EVERY_COLUMN, refuse_table
 from randtest.formats.items import number_of
 from randtest.formats.values.parser import WHITESPACE, Parser
@@ -72,7 +72,8 @@ class Samples(Spelling):
             self._mixed = 3 * sum(recognise.is_value(format, it) for it in fields) <= 2 * len(
                 fields
             )
-        self._spelt = usual_lines(list(map(self._bare, draft.texts)))
+        marks = "".join(sorted(set(PADDING) - set(self.reserved)))
+        self._spelt = usual_fields(draft.texts, f"[^{re.escape(marks)}]+")
 
     def could_be_data(self, line: str) -> bool:
         if self._mixed or self._format is None:
@@ -84,7 +85,7 @@ class Samples(Spelling):
             return not joined  # a bracket
         spelt_alike = 5 * sum(character in characters for character in joined) > 4 * len(joined)
         if format in ("base64", "tokens"):  # a word is valid there
-            return spelt_alike and not self._spelt.excludes(self._bare(line))
+            return spelt_alike and not self._spelt.excludes(line)
         values = sum(recognise.is_value(format, field) for field in fields)
         # "c(1) 5" and "ca. 3" are values gone wrong.
         damaged = 2 * values >= len(fields) and not re.search(r"[^\W\d]{3}", line)
@@ -132,8 +133,8 @@ class Samples(Spelling):
 
     def patterns(self) -> list[str]:
         if self._format not in NUMBERS:
-            characters = one_of(self.reserved or self._spelt.characters - set(WHITESPACE + ",;\"'"))
             spelt = self._spelt
+            characters = one_of(self.reserved or spelt.characters)
             lengths = [f"{characters}{{{spelt.shortest},{spelt.longest}}}"] * bool(self.usual)
             return [*lengths, f"{characters}+"]
         point = "," if "," in self.draft.layout.swaps[0] else r"\."
@@ -147,9 +148,6 @@ class Samples(Spelling):
             narrow, wide = rf"[-+]?{whole}", r"[-+]?\d+"
             return [narrow, wide] if bounded else [wide, narrow]
         return [narrow, wide, r"[-+]?0[xX]\w+"]
-
-    def _bare(self, line: str) -> str:
-        return line.strip("".join(set(PADDING) - set(self.reserved)))
 
     def _swap(self, written: str, meant: str) -> None:
         draft, swaps = self.draft, self.draft.layout.swaps
@@ -212,11 +210,7 @@ class Samples(Spelling):
             self.blank_share = BLANK_NUMBERS
         # Among fewer characters, data often spells a word.
         wordlike = format == "base64" or len(self.reserved) >= 36
-        if (
-            wordlike
-            and self._spelt.longest < WRAPPED_CHARACTERS
-            and " " not in self._spelt.characters
-        ):
+        if wordlike and self._spelt.longest < WRAPPED_CHARACTERS:
             self.usual = self._spelt
         if format == "float":
             fields = (field for row in rows for field in row)

@@ -11,6 +11,7 @@ from randtest.formats.values.parser import Parser
 
 # Of the lines that may be blank, where an empty line could be an empty draw, or a missing one.
 BLANK_WORDS, BLANK_NUMBERS = 1 / 100, 1 / 4
+SHORT_NUMBER = 16  # digits
 
 
 class Spelling(ABC):
@@ -60,19 +61,21 @@ class Spelling(ABC):
         return []
 
 
-def usual_lines(texts: list[str]) -> Usual:
-    later = {text.strip() for text in texts[len(texts) // 3 :]}
-    lengths = [len(text) for text in later if not is_wordy(text)]
+def usual_fields(texts: list[str], pattern: str) -> Usual:
+    fields = [field for text in texts for field in re.findall(pattern, text)] or [""]
+    later = set(fields[len(fields) // 3 :])
+    lengths = [len(field) for field in later if not is_wordy(field)]
     if 5 * len(lengths) < len(later):  # the values themselves look like words or counts
         length, count = Counter(map(len, later)).most_common(1)[0]
         lengths = [length] if 20 * count >= 19 * len(later) else [1, LONGEST_STRAY]
-    elif min(lengths) < max(lengths) and sum(map(str.isdecimal, later)) > len(later) / 2:
-        lengths.append(1)
     shortest, longest = min(lengths), max(lengths)
-    alike = [it for it in later if shortest <= len(it) <= longest]
-    spaced = 5 * sum(" " in text for text in alike) >= len(alike)
+    alike = [field for field in later if shortest <= len(field) <= longest]
+    spaced = 5 * sum(" " in field for field in alike) >= len(alike)
     characters = frozenset("".join(it for it in alike if spaced or " " not in it))
-    return Usual(shortest, longest, characters)
+    # Among numbers of 32 bits or so, some are as short as a count.
+    if shortest < longest <= SHORT_NUMBER and characters <= set("-0123456789"):
+        shortest = 1
+    return Usual(shortest, longest, characters, pattern)
 
 
 def shape_of(text: str) -> str:

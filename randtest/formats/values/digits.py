@@ -8,8 +8,8 @@ from abc import abstractmethod
 import numpy as np
 
 from randtest.core.samples import Array
-from randtest.formats.values.parser import BLANK, Parser, UnreadableError, fields_of, shown
 from randtest.formats.stage import untested
+from randtest.formats.values.parser import BLANK, Parser, UnreadableError, fields_of, shown
 
 BASE64_DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 

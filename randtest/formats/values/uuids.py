@@ -7,8 +7,8 @@ import string
 import numpy as np
 
 from randtest.core.samples import Array
-from randtest.formats.values.parser import BLANK, Parser, UnreadableError, fields_of, shown
 from randtest.formats.stage import untested
+from randtest.formats.values.parser import BLANK, Parser, UnreadableError, fields_of, shown
 
 VERSION_4 = r"[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}"
 ANY_VERSION = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
