@@ -112,6 +112,8 @@ class Code:
     parts: Sequence[Part]
     # Codes that are martingales in different filtrations cannot be averaged: see Mixture.
     filtration: str = "samples"
+    # Sections of a battery weigh the same, however many families each has.
+    section: str = ""
 
     @property
     def effort(self) -> Effort:

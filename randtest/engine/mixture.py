@@ -19,7 +19,7 @@ from randtest.stream.views import View
 
 
 class Mixture:
-    """Families weigh the same, as do a family's codes, a code's parts and a part's views."""
+    """Sections weigh the same, as do within each its families, their codes, parts and views."""
 
     def __init__(self, codes: Sequence[Code], setup: Setup) -> None:
         self.views: dict[View, View] = {}
@@ -27,11 +27,13 @@ class Mixture:
         if not built:
             raise InputError("none of the chosen codes applies to this kind of sample")
         self.codes = [code for code, _ in built]
-        family_sizes = Tally((code.filtration, code.family) for code in self.codes)
-        families = Tally(filtration for filtration, _ in family_sizes)
+        family_sizes = Tally((code.filtration, code.section, code.family) for code in self.codes)
+        families = Tally(key[:2] for key in family_sizes)
+        sections = Tally(filtration for filtration, _ in families)
         self.teams: list[Team] = []
         for code, parts in built:
-            rivals = families[code.filtration] * family_sizes[code.filtration, code.family]
+            key = code.filtration, code.section, code.family
+            rivals = sections[code.filtration] * families[key[:2]] * family_sizes[key]
             for teams in parts:
                 for team in teams:
                     team.log2_weight = -math.log2(rivals * len(parts) * len(teams))
