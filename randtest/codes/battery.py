@@ -328,6 +328,8 @@ def min_entropy(claim: float) -> Sequence[Code]:
     )
 # fmt: on
 
+UNIFORM_WITH_DRAWS = (*UNIFORM, *distribution_codes.for_ranges())
+
 
 def distribution(ladder: Callable[[], Ladder]) -> Sequence[Code]:
     return distribution_codes.battery(ladder, UNIFORM)

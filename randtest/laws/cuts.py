@@ -1,4 +1,4 @@
-"""Where to cut a distribution of SciPy, and how far its CDF can be trusted.
+"""Where to cut a distribution of SciPy, and what error its kind of CDF may have.
 
 A cut need not be an exact quantile, since the chance below it is taken from the CDF.
 """
@@ -10,24 +10,23 @@ import numpy as np
 
 from randtest.core.errors import InputError
 from randtest.core.samples import Array
+from randtest.laws.density import LARGEST_WHOLE, SUM_ERROR
 from randtest.laws.ladder import levels
-from randtest.laws.scipy_names import Frozen
+from randtest.laws.scipy_names import FAILURES, Frozen, shortened
 
 FINE_LEVELS = levels(1024, 44, 4)
 FEW_LEVELS = levels(128, 20, 1)
-# The absolute error allowed to a CDF that is a formula, a sum or a numerical integral.
-FORMULA_ERROR, SUM_ERROR, INTEGRAL_ERROR = 2.0**-44, 2.0**-27, 2.0**-20
+# The absolute error allowed to a CDF that is a formula, a numerical integral or an approximation.
+FORMULA_ERROR, INTEGRAL_ERROR, APPROXIMATION_ERROR = 2.0**-44, 2.0**-20, 2.0**-12
 # These integrate, search or approximate behind a method of their own.
 APPROXIMATE = {
-    **dict.fromkeys(("levy_stable", "kstwo", "vonmises", "vonmises_line"), 2.0**-12),
+    **dict.fromkeys(("levy_stable", "kstwo", "vonmises", "vonmises_line"), APPROXIMATION_ERROR),
     **dict.fromkeys(
         ("studentized_range", "genhyperbolic", "geninvgauss", "norminvgauss", "ksone"),
         INTEGRAL_ERROR,
     ),
 }
 MOST_SINGLE_VALUES = 4096
-MOST_SUMMED = 1 << 20
-LARGEST_WHOLE = 2.0**62
 
 
 class Cuts(NamedTuple):
@@ -44,7 +43,7 @@ def continuous_cuts(law: Frozen) -> Cuts:
     if law.computes("_ppf") and not error:
         try:
             edges = law.quantile(FINE_LEVELS)
-        except (ArithmeticError, ValueError, RuntimeError):
+        except FAILURES:
             edges = _interpolated(law, FINE_LEVELS)
     else:
         wanted = FEW_LEVELS if error else FINE_LEVELS
@@ -63,11 +62,11 @@ def _interpolated(law: Frozen, wanted: Array) -> Array:
     for score in np.linspace(max(scores[0], -6), min(scores[-1], 6), 17):
         try:
             known[score] = float(law.quantile(ndtr(score)))
-        except (ArithmeticError, ValueError, RuntimeError):
+        except FAILURES:
             continue
     at, points = np.array([pair for pair in known.items() if np.isfinite(pair[1])]).reshape(-1, 2).T
     if at.size < 4 or not np.ptp(points):
-        raise InputError(f"SciPy cannot compute the quantiles of {law.name}")
+        raise InputError(f"SciPy cannot compute the quantiles of {shortened(law.name)}")
     middle = np.median(points)
     width = np.median(np.abs(np.diff(np.unique(points))))
     curve = PchipInterpolator(at, np.arcsinh((points - middle) / width), extrapolate=False)
@@ -78,12 +77,18 @@ def discrete_cuts(law: Frozen) -> Cuts:
     """Each value has a cell if they are few; otherwise the likely ones do."""
     low, high = law.support
     anchor = next((x for x in (low, high) if abs(x) < LARGEST_WHOLE), None)
-    anchor = float(law.quantile(np.array(0.5))) if anchor is None else anchor
+    if anchor is None:
+        anchor = 0.0 if law.summed else float(law.quantile(np.array(0.5)))
     if anchor % 1:
-        raise InputError(f"{law.name} is not on the whole numbers: shift the samples, not the law")
+        name = shortened(law.name)
+        raise InputError(f"{name} is not on the whole numbers: shift the samples, not the law")
     cdf, error, end = law.cdf, FORMULA_ERROR, np.inf
-    if law.pmf and not law.computes("_cdf"):
-        (cdf, end), error = _summed(law, law.pmf, anchor), SUM_ERROR
+    if table := law.summed:
+        cdf, error = table.cdf, SUM_ERROR
+        if table.is_whole:
+            error = max(error, 2 * abs(table.total - 1))
+        else:
+            end = table.stop
     first, last = max(low, -LARGEST_WHOLE), min(high, end, LARGEST_WHOLE)
     edges = np.unique(_search(cdf, FINE_LEVELS, anchor, first, last))
     if edges[-1] - edges[0] < MOST_SINGLE_VALUES:
@@ -110,25 +115,3 @@ def _search(
         over[wide] = np.where(enough, middles[places], over[wide])
         under[wide] = np.where(enough, under[wide], middles[places])
     return np.asarray(over)
-
-
-def _summed(
-    law: Frozen, pmf: Callable[[Array], Array], anchor: float
-) -> tuple[Callable[[Array], Array], float]:
-    """The CDF as a table, and where that ends. SciPy would add up the chances for each value."""
-    low, high = law.support
-    span = 256
-    while True:
-        start, stop = max(low, anchor - span), min(high, anchor + span)
-        table = np.append(0, np.cumsum(pmf(np.arange(start, stop + 1))))
-        complete = table[-1] > 1 - SUM_ERROR / 2
-        if complete or span >= MOST_SUMMED or (start, stop) == (low, high):
-            break
-        span *= 4
-    if not complete and not (start == low and table[-1] > 2.0**-6):
-        raise InputError(f"{law.name} has no CDF, and lies beyond its first {span:,} values")
-
-    def cdf(points: Array) -> Array:
-        return np.asarray(table[np.clip(points - start + 1, 0, table.size - 1).astype(int)])
-
-    return cdf, np.inf if complete else stop

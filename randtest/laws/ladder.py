@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from randtest.core.jit import kernel
-from randtest.core.samples import Array
+from randtest.core.samples import Array, SampleLaw
 
 BLOCK = 512
 
@@ -20,6 +21,14 @@ def levels(cells: int, tail_bits: int, steps_per_bit: int) -> Array:
     return np.concatenate([lower, [0.5], 1 - lower[::-1]])
 
 
+class Outlier(NamedTuple):
+    chance: float  # at least that of a sample as far out, on its side
+    place: int
+    value: float
+    is_high: bool
+    is_unpriced: bool = False  # its chance seems to be 0, but nothing confirms that
+
+
 class Ladder(ABC):
     """Cell c lies between cuts c and c + 1. The first cut is below all values, the last above."""
 
@@ -27,6 +36,7 @@ class Ladder(ABC):
     values: Array | None  # a typical value in each cell; None for labels
     discrete: bool
     rarest: float  # a sample of the least chance
+    even: SampleLaw | None = None  # its values, if they are all equally likely
 
     @abstractmethod
     def cells_of(self, samples: Array) -> Array: ...
@@ -38,6 +48,19 @@ class Ladder(ABC):
     @abstractmethod
     def name(self, start: int, stop: int) -> str:
         """The cells between two cuts, in the user's terms."""
+
+    def places(self, samples: Array) -> tuple[Array, float]:
+        """Each sample as one of `even`, and the greatest chance that any of those can have."""
+        return self.cells_of(samples), float(self.most(self.slack(samples)).max())
+
+    def outliers(self, samples: Array) -> list[Outlier]:
+        """The lowest and the highest sample, if they are further out than the cells can tell."""
+        return []
+
+    def most(self, slack: Array) -> Array:
+        """The greatest chance that each cell can have."""
+        # Chances are differences of numbers up to 1, so smaller ones than this are rounding noise.
+        return np.asarray(np.minimum(self.chances + slack[1, 1:] + slack[0, :-1] + 2.0**-50, 1))
 
     def is_one_value(self, start: int, stop: int) -> bool:
         return self.discrete and stop == start + 1

@@ -1,35 +1,29 @@
 """Reads a distribution's name and parameters, and gives SciPy's two kinds of object one form."""
 
 import ast
-import difflib
+import copy
 import hashlib
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from randtest.core.errors import InputError
 from randtest.core.samples import Array
+from randtest.laws.density import Density, Integral, Sum
+from randtest.laws.other_names import hint_for
 
+# What SciPy and users' formulas raise in place of an answer.
+FAILURES = (ArithmeticError, ValueError, RuntimeError)
+TOTAL_ERROR = 2.0**-21  # by which a density's integral may miss 1
 EXAMPLES = "such as norm, 'norm(loc=3, scale=2)' or 'binom(25, 0.04)'"
-MOST_CHARACTERS = 100_000
-# What NumPy and Python call them.
-OTHER_NAMES = {
-    "normal": "norm",
-    "gauss": "norm",
-    "gaussian": "norm",
-    "exponential": "expon",
-    "binomial": "binom",
-    "geometric": "geom",
-    "lognormal": "lognorm",
-    "chisquare": "chi2",
-    "student": "t",
-    "weibull": "weibull_min",
-    "gumbel": "gumbel_r",
-}
+MOST_CHARACTERS, MOST_SHOWN = 100_000, 120
+# Their densities are themselves integrals or differences: slow, and no surer than their CDFs.
+WITHOUT_DENSITY = ("levy_stable", "studentized_range", "kstwo", "ksone")
+TELLING_CHANCES = np.array([0.01, 0.2, 0.4, 0.5, 0.7, 0.99])
 
 
 @dataclass(frozen=True)
@@ -43,6 +37,19 @@ class Frozen:
     quantile: Callable[[Array], Array]
     pmf: Callable[[Array], Array] | None = None
     family: Any = None  # an `rv_continuous` or `rv_discrete`
+    density: Density | None = None  # if it has a formula; it takes any array, and raises nothing
+    summed: Sum | None = None  # if it is discrete, and has no CDF
+    loc: float = 0.0
+    scale: float = 1.0
+
+    @property
+    def is_scipys(self) -> bool:
+        """Whether SciPy has it, or else it is a class of the user's."""
+        from scipy import stats
+
+        return self.family is None or type(self.family) is type(
+            getattr(stats, self.family.name, None)
+        )
 
     def computes(self, method: str) -> bool:
         """Whether SciPy has a formula for it, and need not integrate, add up or search."""
@@ -65,7 +72,7 @@ def freeze(spec: Any) -> Frozen:
     """`spec` is text, or a distribution object."""
     from scipy import stats
 
-    found = _parse(spec) if isinstance(spec, str) else spec
+    found = _call(*_parse(spec)) if isinstance(spec, str) else spec
     with quietly():
         if isinstance(found, stats.rv_continuous | stats.rv_discrete):
             found = _call(found, (), {})
@@ -74,11 +81,28 @@ def freeze(spec: Any) -> Frozen:
         if hasattr(found, "icdf") and hasattr(found, "support") and not isinstance(found, type):
             name = " ".join(str(found).split())
             discrete = "DiscreteDistribution" in (kind.__name__ for kind in type(found).__mro__)
-            return Frozen(name, _support(found, name), discrete, found.cdf, found.icdf)
+            density = _never_raising(found.pmf if discrete else found.pdf)
+            support = _support(found, name)
+            return Frozen(name, support, discrete, found.cdf, found.icdf, density=density)
     raise InputError(f"--dist takes a distribution of scipy.stats in one variable, {EXAMPLES}")
 
 
-def _parse(spec: str) -> Any:
+def shortened(name: str) -> str:
+    return name if len(name) <= MOST_SHOWN else f"{name[:MOST_SHOWN]}..."
+
+
+def with_keywords(name: str) -> str:
+    """A law's name with the name of each parameter, as in gamma(a=2, loc=3, scale=1)."""
+    try:
+        family, numbers, keywords = _parse(name)
+    except InputError:  # a class of the user's, or an object that names its own parameters
+        return name
+    given = dict(zip(_parameters(family), numbers, strict=False)) | keywords
+    return f"{family.name}({', '.join(f'{key}={_spell(it)}' for key, it in given.items())})"
+
+
+def _parse(spec: str) -> tuple[Any, list[Any], dict[str, Any]]:
+    """The family, and its parameters."""
     from scipy import stats
 
     try:
@@ -96,10 +120,9 @@ def _parse(spec: str) -> Any:
     kinds = stats.rv_continuous | stats.rv_discrete
     families = {known: it for known, it in vars(stats).items() if isinstance(it, kinds)}
     if name not in families:
-        close = difflib.get_close_matches(OTHER_NAMES.get(name.lower(), name.lower()), families, 1)
-        hint = f"did you mean {close[0]}?" if close else f"give one {EXAMPLES}"
+        hint = hint_for(name, families) or f"give one {EXAMPLES}"
         raise InputError(f"scipy.stats has no distribution named {name[:60]!r}: {hint}")
-    return _call(families[name], numbers, keywords)
+    return families[name], numbers, keywords
 
 
 def _number(node: ast.expr) -> Any:
@@ -133,39 +156,129 @@ def _call(family: Any, numbers: Any, keywords: dict[str, Any]) -> Any:
 
 
 def _of_family(frozen: Any) -> Frozen:
-    from scipy import stats
-
     family, discrete = frozen.dist, hasattr(frozen.dist, "pmf")
     names = _parameters(family)
     given = {"loc": 0, "scale": 1} | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
     shown = [_spell(given[name]) for name in names]
-    if family.shapes and (given["loc"], given["scale"]) == (0, 1):
+    if family.shapes and np.all(np.equal(given["loc"], 0)) and np.all(np.equal(given["scale"], 1)):
         shown = shown[: names.index("loc")]
     name = f"{family.name}({', '.join(shown)})"
-    support = _support(frozen, name)
-    if type(family) is not type(getattr(stats, family.name, None)):
-        # One of the user's own: its quantiles tell it from another of the same name.
-        quantiles = " ".join(f"{x:.6g}" for x in frozen.ppf([0.01, 0.2, 0.4, 0.5, 0.7, 0.99]))
-        name = f"{type(family).__name__} {hashlib.sha256(quantiles.encode()).hexdigest()[:8]}"
-    if family.name == "vonmises":
-        return _on_circle(name, frozen, given["scale"])
-    return Frozen(
-        name, support, discrete, frozen.cdf, frozen.ppf, frozen.pmf if discrete else None, family
+    law = Frozen(
+        name,
+        _support(frozen, name),
+        discrete,
+        frozen.cdf,
+        frozen.ppf,
+        frozen.pmf if discrete else None,
+        family,
+        loc=float(given["loc"]),
+        scale=float(given["scale"]),
     )
+    if not law.is_scipys:
+        law = replace(law, name=type(family).__name__)
+    law = replace(law, density=_density(law, frozen))
+    if law.density and not law.computes("_cdf"):
+        law = _summed(law, law.density) if discrete else _integrated(law, law.density)
+    if not law.is_scipys:
+        return replace(law, name=f"{law.name} {_digest(law, frozen)}")
+    return _on_circle(law, frozen) if family.name == "vonmises" else law
 
 
-def _on_circle(name: str, frozen: Any, scale: float) -> Frozen:
+def _density(law: Frozen, frozen: Any) -> Density | None:
+    method = "pmf" if law.discrete else "pdf"
+    if law.family.name in WITHOUT_DENSITY:
+        return None
+    if not law.computes(f"_{method}"):
+        logarithm = _never_raising(getattr(frozen, f"log{method}"))
+        return (lambda x: np.exp(logarithm(x))) if law.computes(f"_log{method}") else None
+    if law.is_scipys:
+        return _never_raising(getattr(frozen, method))
+    # A formula may take only single numbers, or overflow far from its mass.
+    family = copy.copy(law.family)
+    setattr(family, f"_{method}", _never_raising(getattr(law.family, f"_{method}")))
+    return _never_raising(lambda x: getattr(family, method)(x, *frozen.args, **frozen.kwds))
+
+
+def _never_raising(formula: Callable[..., Any]) -> Callable[..., Array]:
+    """Where it fails on an array it is given each number alone, and NaN stands for a failure."""
+
+    def alone(*numbers: float) -> Any:
+        try:
+            return formula(*numbers)
+        except FAILURES:
+            return np.nan
+
+    def on_arrays(*arrays: Array) -> Array:
+        try:
+            return np.broadcast_to(np.asarray(formula(*arrays), float), np.shape(arrays[0]))
+        except (*FAILURES, TypeError):
+            return np.asarray(np.vectorize(alone, [float])(*arrays))
+
+    return on_arrays
+
+
+def _integrated(law: Frozen, density: Density) -> Frozen:
+    """SciPy's own integral misses a mass that lies far from 0."""
+    for probes in (16, 512):
+        integral = Integral(density, law.support, probes)
+        if integral.is_negative:
+            raise InputError(f"the density of {shortened(law.name)} is negative in places")
+        if abs(integral.total - 1) <= TOTAL_ERROR:
+            return replace(law, cdf=integral.cdf, quantile=integral.quantile)
+    from scipy.integrate import quad
+
+    # It can still do a pole at an end, whose mass lies closer to that end than floats do.
+    if abs(quad(lambda x: float(density(np.array(x))), *law.support)[0] - 1) <= TOTAL_ERROR:
+        return law
+    raise wrong_total(law, integral.total)
+
+
+def _summed(law: Frozen, pmf: Density) -> Frozen:
+    """SciPy would add up the chances anew for each value."""
+    table = Sum(lambda values: np.nan_to_num(pmf(values)), law.support)
+    if table.is_whole and abs(table.total - 1) > TOTAL_ERROR:
+        raise wrong_total(law, table.total)
+    if not table.is_whole and not (table.start == law.support[0] and table.total > 2.0**-6):
+        raise InputError(
+            f"{shortened(law.name)} has no CDF, and too little of it lies "
+            f"from {table.start:,.0f} to {table.stop:,.0f}"
+        )
+    if table.is_whole:
+        law = replace(law, cdf=table.cdf, quantile=table.quantile)
+    return replace(law, summed=table)
+
+
+def wrong_total(law: Frozen, total: float) -> InputError:
+    name = shortened(law.name)
+    if law.is_scipys:
+        return InputError(f"SciPy cannot compute {name}: check its parameters")
+    what = f"chances of {name} add up" if law.discrete else f"density of {name} integrates"
+    remedy = "scale it" if total else "give the limits of its mass as a= and b="
+    return InputError(f"the {what} to {total:.7g}, not 1: {remedy}")
+
+
+def _digest(law: Frozen, frozen: Any) -> str:
+    """Its quantiles tell a class of the user's from another of the same name."""
+    quantiles = law.quantile(TELLING_CHANCES)
+    if law.quantile != frozen.ppf:
+        # Saved tests know the law by SciPy's, so those serve wherever they are right.
+        with suppress(*FAILURES, TypeError):
+            own = frozen.ppf(TELLING_CHANCES)
+            if law.discrete or np.allclose(law.cdf(own), TELLING_CHANCES):
+                quantiles = own
+    return hashlib.sha256(" ".join(f"{x:.6g}" for x in quantiles).encode()).hexdigest()[:8]
+
+
+def _on_circle(law: Frozen, frozen: Any) -> Frozen:
     """Its CDF rises by 1 with each turn, and NumPy and SciPy draw angles from -pi to pi."""
-    if scale != 1:
+    if law.scale != 1:
         raise InputError("vonmises is on the circle, so it has no scale: use vonmises_line")
     start = float(frozen.cdf(-np.pi))
-    return Frozen(
-        name,
-        (-np.pi, np.pi),
-        False,
-        lambda angles: np.clip(frozen.cdf(angles) - start, 0, 1),
-        lambda chances: (frozen.ppf((chances + start) % 1) + np.pi) % (2 * np.pi) - np.pi,
-        family=frozen.dist,
+    return replace(
+        law,
+        support=(-np.pi, np.pi),
+        cdf=lambda angles: np.clip(frozen.cdf(angles) - start, 0, 1),
+        quantile=lambda chances: (frozen.ppf((chances + start) % 1) + np.pi) % (2 * np.pi) - np.pi,
     )
 
 
@@ -176,7 +289,7 @@ def _spell(value: Any) -> str:
 
 
 def _support(distribution: Any, name: str) -> tuple[float, float]:
-    low, high = distribution.support()
+    (low, high), name = distribution.support(), shortened(name)
     if np.ndim(low):
         raise InputError(f"{name} is several distributions: give each parameter one value")
     if not low <= high or low == np.inf or high == -np.inf:

@@ -3,38 +3,81 @@
 import numpy as np
 
 from randtest.core.errors import InputError
-from randtest.core.samples import Array
-from randtest.laws.cuts import continuous_cuts, discrete_cuts
-from randtest.laws.ladder import Ladder, find_cells
+from randtest.core.samples import Array, SampleLaw
+from randtest.laws.check import RELATIVE_ERROR, check_cdf, computable_sizes
+from randtest.laws.cuts import FORMULA_ERROR, continuous_cuts, discrete_cuts
+from randtest.laws.density import tail_mass
+from randtest.laws.ladder import Ladder, Outlier, find_cells
 from randtest.laws.rounding import DOUBLE_ERROR, Rounding
-from randtest.laws.scipy_names import Frozen, quietly
+from randtest.laws.scipy_names import Frozen, quietly, shortened
 
-RELATIVE_ERROR = 2.0**-26  # allowed to the CDF, as a share of the nearer tail
+FAR = 2.0**-30  # the cells tell enough of a value that has a greater chance beyond it
+# The sampler's grid may double a tail, and as much again is allowed to the density.
+TAIL_FACTOR = 4
+TINY = float(np.finfo(float).tiny)
 
 
 class Stated(Ladder):
+    values: Array
+
     def __init__(self, law: Frozen) -> None:
         self.discrete, self.support = law.discrete, law.support
         with quietly():
             self._cuts = discrete_cuts(law) if law.discrete else continuous_cuts(law)
             edges = self._cuts.edges
             below = np.asarray(self._cuts.cdf(edges), float)
-        sound = _rising_outwards(below)
-        if not sound.any() and not (law.discrete and not edges.size):
-            raise InputError(f"SciPy cannot compute {law.name}: check its parameters")
-        self._edges = edges[sound]
-        self.below = np.concatenate([[0], below[sound], [1]])
+            sound = _rising_outwards(below)
+            if not sound.any() and not (law.discrete and not edges.size):
+                name = shortened(law.name)
+                raise InputError(f"SciPy cannot compute {name}: check its parameters")
+            self._edges = edges[sound]
+            self._checked = check_cdf(law, self._cuts._replace(edges=self._edges), below[sound])
+        self.below = np.concatenate([[0], self._checked.below, [1]])
+        self._least, self._greatest = computable_sizes(law)
         self.values = self._typical_values()
-        self.typical_size = float(
-            np.abs(np.interp([0.25, 0.75], self.below[1:], self.values)).max()
-        )
+        quartiles = np.interp([0.25, 0.75], self.below[1:], self.values).tolist()
+        self.typical_size: float = max(map(abs, quartiles))
+        self._spread: float = quartiles[1] - quartiles[0]
         self.rarest = float(self.values[self.chances.argmin()])
+        rare = np.searchsorted(self.below[1:-1], [FAR, 1 - FAR])
+        self._far_from = np.append(self._edges, self.support[1])[rare.clip(0, self._edges.size - 1)]
+        # A uniform number of 0 may give the end of the support, where that is near other values.
+        gaps = np.abs(np.subtract(self.support, self.values[[0, -1]]))
+        self._is_remote = gaps > self._spread / 2 + self.discrete
+        # SciPy's CDF of this one reaches 0 and 1 well within its heavy tails.
+        self._ends_early = getattr(law.family, "name", "") == "levy_stable"
         self._slacks: dict[Rounding, Array] = {}
-        self._least_reach = Rounding().reach(self._edges + self.discrete / 2, self.discrete)
+        self._least_reach = self._reach(Rounding(), self._edges + self.discrete / 2)
         self._least_band = self._band(self._edges, self._least_reach)
+        count = self.support[1] - self.support[0] + 1
+        if self.discrete and 1 < count < 2**53:
+            shares = (self._edges - self.support[0] + 1) / count
+            if np.abs(self.below[1:-1] - shares).max() < FORMULA_ERROR:
+                self.even = SampleLaw(int(count), low=int(self.support[0]))
 
     def cells_of(self, samples: Array) -> Array:
         return find_cells(samples, self._edges)
+
+    def places(self, samples: Array) -> tuple[Array, float]:
+        rounding, (low, high) = self.rounding(samples), self.support
+        # Rounding may bring the neighbours on both sides to one value.
+        largest = np.array([max(-low, high) - 0.5])
+        merged = 1 + 2 * np.ceil(rounding.reach(largest, whole=True)[0])
+        most = merged / (high - low + 1) + 2 * Rounding().grain
+        return np.clip(samples, low, high) - low, float(most)
+
+    def outliers(self, samples: Array) -> list[Outlier]:
+        places = int(samples.argmin()), int(samples.argmax())
+        found = []
+        for side, place in enumerate(places):
+            outwards, value = 2 * side - 1, float(samples[place])
+            if outwards * value >= outwards * self._far_from[side] and self._is_remote[side]:
+                tail = self._tail(self._source(value, outwards, self.rounding(samples)), side)
+                unchecked = not self._checked.density
+                chance = TAIL_FACTOR * tail + unchecked * self._checked.error
+                unpriced = unchecked and not tail and not self._ends_early
+                found.append(Outlier(min(1, max(chance, TINY)), place, value, bool(side), unpriced))
+        return found
 
     def rounding(self, samples: Array) -> Rounding:
         return Rounding.of(samples, self.discrete)
@@ -52,9 +95,12 @@ class Stated(Ladder):
         cancelled = DOUBLE_ERROR * np.abs(ends[finite]).max(initial=0) * (not self.discrete)
         reach = rounding.reach(np.where(finite, ends, 0), self.discrete) + cancelled
         near = (values >= ends[0] - reach[0]) & (values <= ends[1] + reach[1])
-        greatest = rounding.greatest
-        overflows = np.array([self._chance_below(-greatest), 1 - self._chance_below(greatest)])
-        near &= np.isfinite(values) | (overflows > 0)[(values > 0).astype(int)]
+        for side, outwards in enumerate((-1, 1)):
+            if (infinite := values == outwards * np.inf).any():
+                limit = self._overflow(rounding)
+                near[infinite] = outwards * ends[side] > limit and self._tail(
+                    outwards * limit, side
+                )
         return np.asarray(near & (values == np.floor(values)) if self.discrete else near)
 
     def name(self, start: int, stop: int) -> str:
@@ -73,17 +119,45 @@ class Stated(Ladder):
     def is_one_value(self, start: int, stop: int) -> bool:
         return self.discrete and " " not in self.name(start, stop)
 
-    def _chance_below(self, point: float) -> float:
-        """Roughly: the chance below the nearest cut that is further out."""
-        return float(self.below[np.searchsorted(self._edges, point) + (point > 0)])
+    def _overflow(self, rounding: Rounding) -> float:
+        """A larger value may have become infinite."""
+        return min(rounding.greatest, self._greatest)
+
+    def _reach(self, rounding: Rounding, points: Array) -> Array:
+        return np.maximum(rounding.reach(points, self.discrete), self._least)
+
+    def _source(self, value: float, outwards: int, rounding: Rounding) -> float:
+        """The innermost draw that could have been stored as this value of a tail."""
+        limit = self._overflow(rounding) if np.isinf(value) else self._greatest
+        size = min(outwards * value, limit)
+        size -= float(self._reach(rounding, np.array([size]))[0])
+        return outwards * (float(np.floor(size)) if self.discrete else size)
+
+    def _tail(self, point: float, side: int) -> float:
+        """The chance of this point and all beyond it, by the density or the CDF if that is more."""
+        point = float(np.clip(point, *self.support))
+        with quietly():
+            below = self._cuts.cdf(np.array([point - (self.discrete and side)]))[0]
+            tail = float(np.nan_to_num(1 - below if side else below))
+            if not (density := self._checked.density):
+                return tail
+            step = max(self._spread * 2.0**-20, abs(point) * 2.0**-40, self.discrete, TINY)
+            mass = tail_mass(density, point, self.support[side], step, self.discrete)
+        # So far out, what a CDF gives within its error is noise; past its end a table is no use.
+        return max(mass, tail - self._checked.error if point <= self._cuts.end else 0)
 
     def _slack(self, rounding: Rounding) -> Array:
         edges, below = self._edges, self.below[1:-1]
-        reach = rounding.reach(edges + self.discrete / 2, self.discrete)
+        reach = self._reach(rounding, edges + self.discrete / 2)
         band, wider = self._least_band.copy(), reach > 2 * self._least_reach
         band[:, wider] = self._band(edges[wider], reach[wider])
-        band[0, edges + reach > rounding.greatest] = self._chance_below(-rounding.greatest)
-        band[1, edges - reach < -rounding.greatest] = self._chance_below(rounding.greatest)
+        greatest = self._overflow(rounding)
+        high, low = edges > greatest - reach, edges < reach - greatest
+        if high.any() or low.any():
+            ends = np.array([greatest, -greatest])
+            at_ends = self._band(ends, self._reach(rounding, ends))
+            band[0, high] = np.minimum(band[0, high], at_ends[0, 0])
+            band[1, low] = np.maximum(band[1, low], at_ends[1, 1])
         tail = np.minimum(below, 1 - below)
         grain = np.full((2, edges.size), Rounding().grain if self.discrete else rounding.grain)
         # A grid of uniform numbers may cut an endless tail short, but can at most double it.
@@ -91,19 +165,20 @@ class Stated(Ladder):
         fatter = (below < 0.5).astype(int), np.arange(edges.size)
         grain[fatter] = np.where(endless, np.minimum(tail, grain[fatter]), grain[fatter])
         moved = np.maximum([below - band[0], band[1] - below], 0)
-        slack = moved + grain + tail * RELATIVE_ERROR + self._cuts.error
+        slack = moved + grain + tail * RELATIVE_ERROR + self._checked.error
         return np.pad(np.minimum(slack, [below, 1 - below]), ((0, 0), (1, 1)))
 
     def _band(self, edges: Array, reach: Array) -> Array:
         """The CDF on each side of the edges. A small reach is doubled, to serve for more."""
         reach = reach * (2 if reach is self._least_reach else 1)
-        sides = np.array([edges - reach, edges + reach])
-        if self.discrete:
-            sides = np.where(reach > 0, [np.floor(sides[0]), np.ceil(sides[1])], edges)
         with quietly():
+            sides = np.array([edges - reach, edges + reach])
+            if self.discrete:
+                sides = np.where(reach > 0, [np.floor(sides[0]), np.ceil(sides[1])], edges)
             lower, upper = np.reshape(self._cuts.cdf(sides.ravel()), (2, -1))
         upper = np.where(sides[1] > self._cuts.end, 1, upper)
-        return np.array([np.nan_to_num(lower, nan=0), np.nan_to_num(upper, nan=1)])
+        less, more = self._checked.doubts[self._edges.searchsorted(sides)]
+        return np.array([np.nan_to_num(lower, nan=0) - less, np.nan_to_num(upper, nan=1) + more])
 
     def _typical_values(self) -> Array:
         edges = self._edges

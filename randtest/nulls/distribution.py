@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
 from randtest.codes.distribution.counts import CellCounter
+from randtest.codes.distribution.outliers import Outliers
 from randtest.codes.protocol import Bettor
 from randtest.core.result import Finding, Result
 from randtest.core.samples import Array, SampleLaw
 from randtest.core.settings import Settings
 from randtest.formats import Decoder
 from randtest.formats.draws import DrawDecoder
-from randtest.laws.mixed_rounding import MixedRounding
 from randtest.laws.rounding import Rounding
-from randtest.laws.scipy_names import Frozen, freeze
+from randtest.laws.scipy_names import Frozen, freeze, shortened, with_keywords
 from randtest.laws.stated import Stated
 from randtest.nulls.sampler import Draws
 
@@ -46,6 +46,10 @@ class Distribution(Draws):
     def law(self) -> Frozen:
         return _named(self.law_name)
 
+    @property
+    def claim(self) -> str:
+        return shortened(with_keywords(self.law_name))
+
     def make_ladder(self) -> Stated:
         return _stated(self.law)
 
@@ -56,12 +60,19 @@ class Distribution(Draws):
         if self.law.discrete or np.isfinite(self.law.support).any():
             outside += f", which is {values}"
         request = replace(self.request(settings, pooled_limit), cdf=self.law.cdf)
-        screen = partial(self._screen, MixedRounding())
-        return DrawDecoder(request, screen, outside, real=not self.law.discrete)
+        return DrawDecoder(request, self._screen, outside, real=not self.law.discrete)
 
     def annotate(
         self, result: Result, law: SampleLaw, bettors: Sequence[tuple[Bettor, float]]
     ) -> Result:
+        unpriced = [it.unpriced for it, _ in bettors if isinstance(it, Outliers) and it.unpriced]
+        if unpriced and result.verdict == "pass":
+            message = (
+                f"value {unpriced[0].place + 1:,} is {unpriced[0].value:.15g}, where the CDF of "
+                f"{self.claim} has ended, and no density tells how unlikely that is: "
+                "remove the value, or state a distribution that has a sound density"
+            )
+            return replace(result, verdict="error", message=message)
         counter = next(
             (it for it, _ in bettors if isinstance(it, CellCounter) and it.last_samples.size), None
         )
@@ -83,7 +94,7 @@ class Distribution(Draws):
         note = f"The test allows for rounding to {way}."
         return replace(result, notes=(*result.notes, note)) if way else result
 
-    def _screen(self, mixed: MixedRounding, values: Array, opening: Array) -> tuple[Array, Array]:
+    def _screen(self, values: Array, opening: Array) -> tuple[Array, Array]:
         low, high = self.law.support
         impossible = ~(np.isfinite(values) & (values >= low) & (values <= high))
         if self.law.discrete:
@@ -92,8 +103,6 @@ class Distribution(Draws):
             rounding = Rounding.of(np.append(value, opening), self.law.discrete)
             if _stated(self.law).excuses(np.array([value]), rounding)[0]:
                 impossible &= values != value
-        if not self.law.discrete and not impossible.any():
-            mixed.refuse(values)
         return values, impossible
 
 

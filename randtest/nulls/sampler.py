@@ -17,8 +17,6 @@ from randtest.formats.request import Request
 from randtest.laws.ladder import Ladder
 from randtest.nulls.protocol import Event, Null
 
-MOST_SHOWN = 60
-
 
 class Sampler(Null):
     """A sound sampler may stand on a generator that algebra can predict, such as Python's."""
@@ -73,14 +71,9 @@ class Draws(Sampler):
     def name(self) -> str:
         return f"{self.kind}={self.law_name}"
 
-    @property
-    def claim(self) -> str:
-        name = self.law_name
-        return name if len(name) <= MOST_SHOWN else f"{name[:MOST_SHOWN]}..."
-
     @cached_property
     def ladder(self) -> Ladder:
-        """Made only for a test, so that a result can be described without SciPy."""
+        """Made only for a test, since the words of a result do not need it."""
         return self.make_ladder()
 
     @abstractmethod

@@ -15,7 +15,7 @@ class Uniform(Null):
     pools = uniform = True
 
     def battery(self) -> Sequence[Code]:
-        return battery.UNIFORM
+        return battery.UNIFORM_WITH_DRAWS
 
     def rejection(self, bits: int, size: str) -> str:
         return (

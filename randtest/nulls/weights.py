@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from randtest.core.errors import InputError
-from randtest.core.samples import Array
+from randtest.core.samples import Array, SampleLaw
 from randtest.core.settings import InputSettings, Settings
 from randtest.formats import Decoder
 from randtest.formats.draws import DrawDecoder
@@ -82,7 +82,16 @@ class Weights(Draws):
 
     def make_ladder(self) -> Weighted:
         names = [repr(label) if self._numbers is None else label for label in self.table]
-        return Weighted(np.array([*self.table.values()], float), names, self._numbers)
+        weights = np.array([*self.table.values()], float)
+        return Weighted(weights, names, self._numbers, None if np.ptp(weights) else self._range)
+
+    @property
+    def _range(self) -> SampleLaw:
+        """The list's values, as --range would name them."""
+        numbers, size = self._numbers, len(self.table)
+        if numbers is not None and not numbers[0] % 1 and (np.diff(numbers) == 1).all():
+            return SampleLaw(size, low=int(numbers[0]))
+        return SampleLaw(size, labels="\n".join(self.table))
 
     def decoder(self, settings: Settings, pooled_limit: int | None = None) -> Decoder:
         request, numbers = self.request(settings, pooled_limit), self._numbers

@@ -4,15 +4,18 @@ import itertools
 import math
 
 import numpy as np
-from scipy import stats
+from scipy import integrate, stats
 from validity import Case, Tiny, play, setup_for
 
 from code_cases.shrunk import on_blocks
 from randtest.codes.distribution.cells import TooEven, Uneven
+from randtest.codes.distribution.copies import Copies
+from randtest.codes.distribution.outliers import LEAST_BITS, Outliers, log2_payment
 from randtest.codes.distribution.pairs import Pairs
 from randtest.codes.distribution.ranges import Ranges, Tails
 from randtest.codes.distribution.shape import Drift, Shape, Tilts
 from randtest.core.samples import SampleLaw
+from randtest.laws.ladder import Outlier
 from randtest.laws.weighted import Weighted
 from randtest.nulls.distribution import Distribution
 
@@ -29,6 +32,28 @@ class Loose(Weighted):
     def __init__(self):
         super().__init__(np.array([0.1, 0.9]), "ab", np.arange(2.0))
         self._slack = np.array([[0, 0.05, 0], [0, 0.05, 0]])
+
+
+class Tailed(Weighted):
+    """Its first and last values are far out."""
+
+    ODDS = np.array([2.0**-30, 1 - 2.0**-30 - 2.0**-26, 2.0**-26])
+
+    def __init__(self):
+        super().__init__(self.ODDS, "abc", np.arange(3.0))
+
+    def outliers(self, samples):
+        places = (samples.argmin(), 0), (samples.argmax(), 2)
+        return [Outlier(self.ODDS[x], at, x, x > 0) for at, x in places if samples[at] == x]
+
+
+def far_out(_setup):
+    return Outliers(Tailed())
+
+
+def matching(_setup):
+    ladder = Weighted(np.array([0.3, 0.7]), "ab", None)
+    return Copies(ladder, key=1, memory_bits=3, sieve_bits=0)
 
 
 def tinies(build, steps=(1, 2, 2)):
@@ -75,6 +100,34 @@ def shape_reference(rng):
         assert 1 - 1e-6 < mean.max() <= 1 + 1e-12
 
 
+def tails_reference(rng):
+    """An outlier's payment has a mean of 1, over a chance that is uniform."""
+    counts_reference(Tails)(rng)
+
+    def paid(bits):
+        return 2 ** (log2_payment(2.0**-bits, LEAST_BITS) - bits) * math.log(2)
+
+    assert math.isclose(integrate.quad(paid, LEAST_BITS, 1000)[0], 1 - LEAST_BITS / 1000)
+    assert paid(LEAST_BITS - 0.01) == 0
+
+
+def copies_reference(rng):
+    """The first match is paid for the samples after its key, less its stake and its length's."""
+    ladder, samples = Weighted(np.array([1.0, 2, 3]), "abc", None), rng.integers(0, 3, 900)
+    samples[600:800] = samples[100:300]
+    samples[[599, 800]] = (samples[[99, 300]] + 1) % 3
+    bettor = Copies(ladder, key=40, sieve_bits=0)
+    bits = play(bettor, setup_for(SampleLaw(3), null="iid"), np.split(samples, [7, 620, 700]))
+    won = -np.log2((samples[640:800] + 1) / 6).sum()
+    assert math.isclose(bits, won - 1 - math.log2(160 * 161), rel_tol=1e-6)
+    assert bettor.finding().details == {
+        "cause": "copies",
+        "start": 600,
+        "length": 200,
+        "distance": 500,
+    }
+
+
 def drift_reference(rng):
     """A sum over every start, each with its stake."""
     tilts, pieces = Tilts(LADDER), rng.integers(0, 3, (4, 5))
@@ -114,7 +167,7 @@ def rare_seven(rng):
 
 
 def tabulated(rng):
-    return stats.norm.ppf((rng.integers(0, 300, 20_000) + 0.5) / 300)
+    return stats.norm.ppf((rng.integers(0, 1500, 20_000) + 0.5) / 1500)
 
 
 CASES = {
@@ -126,8 +179,8 @@ CASES = {
         r"spread is (9|1\d)\S*% too wide",
     ),
     "dist-tails": normal_case(
-        tinies(Tails),
-        counts_reference(Tails),
+        [*tinies(Tails), Tiny(far_out, 3, [1, 2, 2], chance=lambda _, x: Tailed.ODDS[x])],
+        tails_reference,
         "no tails",
         without_tails,
         "tails are missing.* 2.[89]",
@@ -144,7 +197,7 @@ CASES = {
     "dist-cells": normal_case(
         [*tinies(Uneven), on_blocks(lambda _: TooEven(SIXTEEN), 16, DEALT, 3)],
         counts_reference(Uneven),
-        "a table of 300 values",
+        "a table of 1,500 values",
         tabulated,
         "ranges of values are off",
     ),
@@ -154,6 +207,15 @@ CASES = {
         "a late shift",
         lambda rng: rng.normal(size=24_000) + 0.3 * (np.arange(24_000) > 20_000),
         "location is off from about value (18|20),",
+    ),
+    "dist-copies": normal_case(
+        [Tiny(matching, 2, [1, 3, 2, 3], chance=lambda _, x: (0.3, 0.7)[x])],
+        copies_reference,
+        "a mask that is used twice",
+        lambda rng: np.tile(rng.random(5000) < 0.9, 2).astype(int),
+        "copies of those 5,000 earlier",
+        options={"weights": [1, 9]},
+        good=lambda rng, count: (rng.random(count) < 0.9).astype(int),
     ),
     "dist-pairs": normal_case(
         tinies(Pairs, (1, 2, 3)),

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from randtest.codes.distribution.counts import CellCounter
-from randtest.codes.distribution.wording import oddest_sentence, picture
+from randtest.codes.distribution.wording import few_values_sentence, oddest_sentence, picture
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.bounded import best_event, log2_all_events, with_cash
@@ -36,10 +36,11 @@ class Uneven(CellCounter):
 
     def explain(self, tally: Array) -> Finding | None:
         ladder, cuts = self._ladder, self._partitions[int(np.argmax(self._capitals(tally)))]
-        summary = oddest_sentence(ladder, tally[0], cuts)
+        summary = oddest_sentence(ladder, tally, cuts)
         if best_event(self._groups(tally, cuts))[0] < max(self._capitals(tally)) / 2:
             what = "values" if cuts.size > ladder.size and ladder.discrete else "ranges of values"
             summary = f"The counts of {cuts.size - 1:,} {what} are off. {summary}"
+        summary = few_values_sentence(ladder, tally) or summary
         return Finding(summary, {"picture": picture(ladder, tally[0])})
 
     def _capitals(self, tally: Array) -> list[float]:

@@ -4,14 +4,14 @@ Predicts: that one tail, both tails, one value or one dyadic range of quantiles 
 too rare.
 Fair: each bet is priced by a bound on its range's chance, and the ranges share the capital by
 weights that depend on the distribution alone.
-Catches: a missing or heavy tail, a wrong weight, a hole, a spike, and far outliers.
+Catches: a missing or heavy tail, a wrong weight, a hole and a spike.
 """
 
 import numpy as np
 
 from randtest.codes.amounts import amount, how_often
 from randtest.codes.distribution.counts import CellCounter, between
-from randtest.codes.distribution.wording import picture, range_sentence
+from randtest.codes.distribution.wording import few_values_sentence, picture, range_sentence
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.bounded import Counts, best_event, with_cash
@@ -42,6 +42,8 @@ class Ranges(CellCounter):
     def explain(self, tally: Array) -> Finding | None:
         best = self._best(tally)[1]
         ladder, start, stop = self._ladder, int(self._starts[best]), int(self._stops[best])
+        if summary := few_values_sentence(ladder, tally):
+            return Finding(summary, {"picture": picture(ladder, tally[0])})
         details = {"values": ladder.name(start, stop), "picture": picture(ladder, tally[0])}
         return Finding(range_sentence(ladder, tally[0], start, stop), details)
 
@@ -71,9 +73,10 @@ class Tails(CellCounter):
     def explain(self, tally: Array) -> Finding | None:
         ladder, counts = self._ladder, self._counts(tally)
         best = best_event(counts, self._log2_weights, tally[0, -1])[1]
-        # Where a tail ends just beyond that cut, the next cut tells it better.
-        empty = counts.expected * (counts.seen == 0)
-        best = int(empty.argmax()) if empty.max() > 0.75 * counts.expected[best] else best
+        # Where a light tail ends just beyond that cut, the next cut tells it better.
+        empty = counts.least * (counts.seen == 0)
+        if counts.seen[best] < counts.least[best] < empty.max() / 0.75:
+            best = int(empty.argmax())
         lower, upper = int(self._lower[best]), int(self._upper[best])
         details = {"picture": picture(ladder, tally[0])}
         if lower == 0 or upper == ladder.size:

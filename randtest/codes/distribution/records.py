@@ -17,10 +17,7 @@ from randtest.stream.chunks import Setup
 
 def surprise(ladder: Ladder, rows: Array) -> float:
     samples = rows.ravel()
-    less, more = ladder.slack(samples)
-    most = (ladder.chances + more[1:] + less[:-1])[ladder.cells_of(samples)]
-    # Chances are differences of numbers up to 1, so smaller ones than this are rounding noise.
-    return float(-np.log2(np.minimum(most + 2.0**-50, 1)).sum())
+    return float(-np.log2(ladder.most(ladder.slack(samples))[ladder.cells_of(samples)]).sum())
 
 
 def repeats(ladder: Ladder, setup: Setup) -> list[Bettor]:

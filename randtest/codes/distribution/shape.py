@@ -74,7 +74,7 @@ class Shape(CellCounter):
     def explain(self, tally: Array) -> Finding | None:
         ladder = self._ladder
         if ladder.values is None:
-            summary = oddest_sentence(ladder, tally[0], ladder.groups(LABEL_GROUPS))
+            summary = oddest_sentence(ladder, tally, ladder.groups(LABEL_GROUPS))
             return Finding(summary, {"picture": picture(ladder, tally[0])})
         degree = int(self._tilts.degrees[self._staked(tally).argmax()])
         details = {"aspect": ASPECTS[degree], "picture": picture(ladder, tally[0])}

@@ -1,4 +1,4 @@
-"""Draws from a stated distribution as a stream that is uniform, in two ways."""
+"""Draws from a stated distribution as a stream that is uniform, in three ways."""
 
 import numpy as np
 
@@ -77,6 +77,24 @@ class Quantiles(Derived):
         return np.searchsorted(
             (below[:-1] + below[1:]) / 2, [*np.arange(1 << bits) / (1 << bits), 2]
         )
+
+
+class Places(Derived):
+    """Draws whose values are equally likely, as --range reads them. It is tolled like Quantiles."""
+
+    name = "draws"
+    tolled = True
+
+    def __init__(self, ladder: Ladder, law: SampleLaw) -> None:
+        super().__init__(law)
+        self._ladder, self.share = ladder, law.bits / 64
+        self._most = 1.0  # one input is stored in one way, so any chunk's bound holds for all
+
+    def values(self, chunk: Chunk) -> Array:
+        places, most = self._ladder.places(chunk.samples.new)
+        self._most = min(self._most, most)
+        self.toll = chunk.samples.stop * float(np.log2(self._law.size * self._most))
+        return places
 
 
 @kernel

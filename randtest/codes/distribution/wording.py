@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from randtest.codes.amounts import amount, histogram, how_often
+from randtest.codes.distribution.counts import between
+from randtest.codes.lumps import is_lumpy, lumpy_sentence
 from randtest.core.samples import Array
 from randtest.evidence.bounded import surprises
 from randtest.laws.ladder import Ladder
@@ -36,11 +38,20 @@ def range_sentence(ladder: Ladder, below: Array, start: int, stop: int) -> str:
     return f"{subject} is too {rarity}: it occurs {how_often(seen, expected)}."
 
 
-def oddest_sentence(ladder: Ladder, below: Array, cuts: Array) -> str:
-    """On the group between two of the cuts whose count is furthest off."""
-    off = surprises(np.diff(below[cuts]), below[-1] * np.diff(ladder.below[cuts]))
-    oddest = int(np.abs(off).argmax())
-    return range_sentence(ladder, below, cuts[oddest], cuts[oddest + 1])
+def oddest_sentence(ladder: Ladder, tally: Array, cuts: Array) -> str:
+    """On the group between two of the cuts whose count is furthest from what rounding allows."""
+    seen, least, most = between(tally, ladder.below, cuts[:-1], cuts[1:])
+    oddest = int(np.abs(surprises(seen, np.clip(seen, least, most))).argmax())
+    return range_sentence(ladder, tally[0], cuts[oddest], cuts[oddest + 1])
+
+
+def few_values_sentence(ladder: Ladder, tally: Array) -> str | None:
+    cuts = np.arange(ladder.size + 1)
+    seen, least, _ = between(tally, ladder.below, cuts[:-1], cuts[1:])
+    if not is_lumpy(seen, ladder.chances, least / tally[0, -1]):
+        return None
+    single = all(ladder.is_one_value(cell, cell + 1) for cell in np.flatnonzero(seen).tolist())
+    return lumpy_sentence(seen, ladder.chances, single)
 
 
 def is_tail(ladder: Ladder, start: int, stop: int) -> bool:

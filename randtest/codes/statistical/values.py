@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from randtest.codes.lumps import is_lumpy, lumpy_sentence
 from randtest.codes.protocol import Counter
 from randtest.codes.statistical.uneven import Runs, describe_counts
 from randtest.core.result import Finding
@@ -59,7 +60,11 @@ class Values(Cells):
         self._count(self._runs.cells(chunk.samples.new))
 
     def explain(self, tally: Array) -> Finding | None:
-        return describe_counts(self._runs, tally[0])
+        counts, chances = tally[0], self._probabilities
+        finding = describe_counts(self._runs, counts)
+        if "cause" not in finding.details and is_lumpy(counts, chances, chances):
+            return Finding(lumpy_sentence(counts, chances, self._runs.width == 1))
+        return finding
 
 
 class Pairs(Cells):
