@@ -225,6 +225,14 @@ def test_a_loaded_die_has_one_strength_however_it_is_spelt(rolls, sixes):
     assert min(bits) > 18 and np.ptp(bits) < 0.5
 
 
+@pytest.mark.parametrize(("size", "count"), [(2, 512), (20, 512), (256, 1024), (10**6, 512)])
+def test_other_ranges_have_one_strength_too(size, count):
+    values = 1 + (np.random.default_rng(18).random(count) ** 1.6 * size).astype(int)
+    claims = {"range": (1, size)}, {"dist": f"randint(1, {size + 1})"}
+    bits = [randtest.check(values, keep_going=True, **claim).log2_e for claim in claims]
+    assert min(bits) > 20 and np.ptp(bits) < min(bits) / 20
+
+
 def small_congruence(count):
     state = 1
     return [(state := (25173 * state + 13849) % 65536) * 6 >> 16 for _ in range(count)]

@@ -13,7 +13,8 @@ from randtest.core.samples import Array
 from randtest.laws.cuts import APPROXIMATION_ERROR, Cuts
 from randtest.laws.density import LARGEST_WHOLE, Density, integrate
 from randtest.laws.rounding import DOUBLE_ERROR
-from randtest.laws.scipy_names import Frozen, shortened, wrong_total
+from randtest.laws.scipy_names import Frozen, wrong_total
+from randtest.laws.spelling import shortened
 
 RELATIVE_ERROR = 2.0**-26  # allowed to the CDF, as a share of the nearer tail
 # Bounds that held a greater difference would let plain faults through.

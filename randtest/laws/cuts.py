@@ -12,7 +12,8 @@ from randtest.core.errors import InputError
 from randtest.core.samples import Array
 from randtest.laws.density import LARGEST_WHOLE, SUM_ERROR
 from randtest.laws.ladder import levels
-from randtest.laws.scipy_names import FAILURES, Frozen, shortened
+from randtest.laws.scipy_names import FAILURES, Frozen
+from randtest.laws.spelling import shortened
 
 FINE_LEVELS = levels(1024, 44, 4)
 FEW_LEVELS = levels(128, 20, 1)

@@ -1,6 +1,5 @@
-"""Reads a distribution's name and parameters, and gives SciPy's two kinds of object one form."""
+"""Gives one form to a distribution, whether it is text or one of SciPy's kinds of object."""
 
-import ast
 import copy
 import hashlib
 import warnings
@@ -14,13 +13,11 @@ import numpy as np
 from randtest.core.errors import InputError
 from randtest.core.samples import Array
 from randtest.laws.density import Density, Integral, Sum
-from randtest.laws.other_names import hint_for
+from randtest.laws.spelling import EXAMPLES, parameters, parse, shortened, spell
 
 # What SciPy and users' formulas raise in place of an answer.
 FAILURES = (ArithmeticError, ValueError, RuntimeError)
 TOTAL_ERROR = 2.0**-21  # by which a density's integral may miss 1
-EXAMPLES = "such as norm, 'norm(loc=3, scale=2)' or 'binom(25, 0.04)'"
-MOST_CHARACTERS, MOST_SHOWN = 100_000, 120
 # Their densities are themselves integrals or differences: slow, and no surer than their CDFs.
 WITHOUT_DENSITY = ("levy_stable", "studentized_range", "kstwo", "ksone")
 TELLING_CHANCES = np.array([0.01, 0.2, 0.4, 0.5, 0.7, 0.99])
@@ -72,7 +69,7 @@ def freeze(spec: Any) -> Frozen:
     """`spec` is text, or a distribution object."""
     from scipy import stats
 
-    found = _call(*_parse(spec)) if isinstance(spec, str) else spec
+    found = _call(*parse(spec)) if isinstance(spec, str) else spec
     with quietly():
         if isinstance(found, stats.rv_continuous | stats.rv_discrete):
             found = _call(found, (), {})
@@ -87,79 +84,20 @@ def freeze(spec: Any) -> Frozen:
     raise InputError(f"--dist takes a distribution of scipy.stats in one variable, {EXAMPLES}")
 
 
-def shortened(name: str) -> str:
-    return name if len(name) <= MOST_SHOWN else f"{name[:MOST_SHOWN]}..."
-
-
-def with_keywords(name: str) -> str:
-    """A law's name with the name of each parameter, as in gamma(a=2, loc=3, scale=1)."""
-    try:
-        family, numbers, keywords = _parse(name)
-    except InputError:  # a class of the user's, or an object that names its own parameters
-        return name
-    given = dict(zip(_parameters(family), numbers, strict=False)) | keywords
-    return f"{family.name}({', '.join(f'{key}={_spell(it)}' for key, it in given.items())})"
-
-
-def _parse(spec: str) -> tuple[Any, list[Any], dict[str, Any]]:
-    """The family, and its parameters."""
-    from scipy import stats
-
-    try:
-        if len(spec) > MOST_CHARACTERS:
-            raise ValueError
-        node = ast.parse(spec.strip(), mode="eval").body
-        call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
-        name = ast.unparse(call.func).removeprefix("scipy.").removeprefix("stats.")
-        numbers = [_number(part) for part in call.args]
-        keywords = {str(part.arg): _number(part.value) for part in call.keywords}
-    except (SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError):
-        raise InputError(
-            f"--dist {spec[:60]!r} is not a name with numbers as parameters, {EXAMPLES}"
-        ) from None
-    kinds = stats.rv_continuous | stats.rv_discrete
-    families = {known: it for known, it in vars(stats).items() if isinstance(it, kinds)}
-    if name not in families:
-        hint = hint_for(name, families) or f"give one {EXAMPLES}"
-        raise InputError(f"scipy.stats has no distribution named {name[:60]!r}: {hint}")
-    return families[name], numbers, keywords
-
-
-def _number(node: ast.expr) -> Any:
-    """A number, a fraction such as 1/6, or a list of them."""
-    match node:
-        case ast.Constant(int() | float() as number):
-            return number if abs(number) < 2**63 else float(number)
-        case ast.Name("inf"):
-            return np.inf
-        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant() | ast.Name() as operand):
-            return _number(operand) * (-1 if isinstance(sign, ast.USub) else 1)
-        case ast.BinOp(left, ast.Div(), right) if ast.List not in (type(left), type(right)):
-            return _number(left) / _number(right)
-        case ast.List(items):
-            return [_number(item) for item in items]
-    raise ValueError
-
-
-def _parameters(family: Any) -> list[str]:
-    shapes = (family.shapes or "").replace(",", " ").split()
-    return [*shapes, "loc", *(["scale"] if hasattr(family, "pdf") else [])]
-
-
 def _call(family: Any, numbers: Any, keywords: dict[str, Any]) -> Any:
     try:
         with quietly():
             return family(*numbers, **keywords)
     except (TypeError, ValueError, ArithmeticError):
-        usage = ", ".join(_parameters(family)).replace("loc", "loc=0").replace("scale", "scale=1")
+        usage = ", ".join(parameters(family)).replace("loc", "loc=0").replace("scale", "scale=1")
         raise InputError(f"the parameters do not fit {family.name}({usage})") from None
 
 
 def _of_family(frozen: Any) -> Frozen:
     family, discrete = frozen.dist, hasattr(frozen.dist, "pmf")
-    names = _parameters(family)
+    names = parameters(family)
     given = {"loc": 0, "scale": 1} | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
-    shown = [_spell(given[name]) for name in names]
+    shown = [spell(given[name]) for name in names]
     if family.shapes and np.all(np.equal(given["loc"], 0)) and np.all(np.equal(given["scale"], 1)):
         shown = shown[: names.index("loc")]
     name = f"{family.name}({', '.join(shown)})"
@@ -280,12 +218,6 @@ def _on_circle(law: Frozen, frozen: Any) -> Frozen:
         cdf=lambda angles: np.clip(frozen.cdf(angles) - start, 0, 1),
         quantile=lambda chances: (frozen.ppf((chances + start) % 1) + np.pi) % (2 * np.pi) - np.pi,
     )
-
-
-def _spell(value: Any) -> str:
-    if np.ndim(value):
-        return f"[{', '.join(map(_spell, value))}]"
-    return repr(float(value)).removesuffix(".0")
 
 
 def _support(distribution: Any, name: str) -> tuple[float, float]:

@@ -9,7 +9,8 @@ from randtest.laws.cuts import FORMULA_ERROR, continuous_cuts, discrete_cuts
 from randtest.laws.density import tail_mass
 from randtest.laws.ladder import Ladder, Outlier, find_cells
 from randtest.laws.rounding import DOUBLE_ERROR, Rounding
-from randtest.laws.scipy_names import Frozen, quietly, shortened
+from randtest.laws.scipy_names import Frozen, quietly
+from randtest.laws.spelling import shortened
 
 FAR = 2.0**-30  # the cells tell enough of a value that has a greater chance beyond it
 # The sampler's grid may double a tail, and as much again is allowed to the density.

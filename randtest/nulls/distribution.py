@@ -16,7 +16,8 @@ from randtest.core.settings import Settings
 from randtest.formats import Decoder
 from randtest.formats.draws import DrawDecoder
 from randtest.laws.rounding import Rounding
-from randtest.laws.scipy_names import Frozen, freeze, shortened, with_keywords
+from randtest.laws.scipy_names import Frozen, freeze
+from randtest.laws.spelling import shortened, with_keywords
 from randtest.laws.stated import Stated
 from randtest.nulls.sampler import Draws
 

@@ -14,17 +14,18 @@ from randtest.codes.distribution.shape import Drift, Shape, Tilts
 from randtest.codes.distribution.views import Places, Quantiles, Ranks
 from randtest.codes.protocol import Bettor, Code, Part
 from randtest.codes.ranked import dependence, on_view
-from randtest.laws.cuts import MOST_SINGLE_VALUES
 from randtest.laws.ladder import Ladder
-from randtest.laws.weighted import Weighted
+from randtest.laws.weighted import Range
 from randtest.stream.chunks import Setup
 from randtest.stream.views import View
 
 LadderFor = Callable[[Setup], Ladder | None]
 # The families that look at the draws' values. Each weighs as much as all other codes together.
 MAIN_FAMILIES = ("shape", "cells", "memory")
+# A wider range is a generator's word rather than a draw, and so are plain bytes.
+WIDEST_RANGE = 1 << 20
 
-_tilts, _of_range = lru_cache(2)(Tilts), lru_cache(2)(Weighted.of_range)
+_tilts, _of_range = lru_cache(2)(Tilts), lru_cache(2)(Range)
 
 
 def battery(ladder_of: Callable[[], Ladder], uniform: Sequence[Code]) -> list[Code]:
@@ -61,13 +62,13 @@ def battery(ladder_of: Callable[[], Ladder], uniform: Sequence[Code]) -> list[Co
 
 
 def for_ranges() -> list[Code]:
-    """What a small uniform range shares with equal weights, and at the same weights."""
+    """What a uniform range shares with equal weights, and at the same weights."""
 
     def ladder_for(setup: Setup) -> Ladder | None:
         law = setup.law
         plain_bytes = law.fills_words and not (law.low or law.alphabet or law.labels)
         exact = law.slack == 1 and not law.fraction
-        fits = exact and 1 < law.size <= MOST_SINGLE_VALUES and not plain_bytes
+        fits = exact and 1 < law.size <= WIDEST_RANGE and not plain_bytes
         return _of_range(law) if fits else None
 
     def ranks(setup: Setup) -> list[View]:
