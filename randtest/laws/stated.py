@@ -40,21 +40,13 @@ class Stated(Ladder):
         self.typical_size: float = max(map(abs, quartiles))
         self._spread: float = quartiles[1] - quartiles[0]
         self.rarest = float(self.values[self.chances.argmin()])
-        rare = np.searchsorted(self.below[1:-1], [FAR, 1 - FAR])
-        self._far_from = np.append(self._edges, self.support[1])[rare.clip(0, self._edges.size - 1)]
-        # A uniform number of 0 may give the end of the support, where that is near other values.
-        gaps = np.abs(np.subtract(self.support, self.values[[0, -1]]))
-        self._is_remote = gaps > self._spread / 2 + self.discrete
+        self._far_from = self._far_values()
         # SciPy's CDF of this one reaches 0 and 1 well within its heavy tails.
         self._ends_early = getattr(law.family, "name", "") == "levy_stable"
         self._slacks: dict[Rounding, Array] = {}
         self._least_reach = self._reach(Rounding(), self._edges + self.discrete / 2)
         self._least_band = self._band(self._edges, self._least_reach)
-        count = self.support[1] - self.support[0] + 1
-        if self.discrete and 1 < count < 2**53:
-            shares = (self._edges - self.support[0] + 1) / count
-            if np.abs(self.below[1:-1] - shares).max() < FORMULA_ERROR:
-                self.even = SampleLaw(int(count), low=int(self.support[0]))
+        self.even = self._as_range()
 
     def cells_of(self, samples: Array) -> Array:
         return find_cells(samples, self._edges)
@@ -72,7 +64,7 @@ class Stated(Ladder):
         found = []
         for side, place in enumerate(places):
             outwards, value = 2 * side - 1, float(samples[place])
-            if outwards * value >= outwards * self._far_from[side] and self._is_remote[side]:
+            if outwards * value >= outwards * self._far_from[side]:
                 tail = self._tail(self._source(value, outwards, self.rounding(samples)), side)
                 unchecked = not self._checked.density
                 chance = TAIL_FACTOR * tail + unchecked * self._checked.error
@@ -99,9 +91,8 @@ class Stated(Ladder):
         for side, outwards in enumerate((-1, 1)):
             if (infinite := values == outwards * np.inf).any():
                 limit = self._overflow(rounding)
-                near[infinite] = outwards * ends[side] > limit and self._tail(
-                    outwards * limit, side
-                )
+                reaches = outwards * ends[side] > limit
+                near[infinite] = reaches and self._tail(outwards * limit, side) > 0
         return np.asarray(near & (values == np.floor(values)) if self.discrete else near)
 
     def name(self, start: int, stop: int) -> str:
@@ -119,6 +110,23 @@ class Stated(Ladder):
 
     def is_one_value(self, start: int, stop: int) -> bool:
         return self.discrete and " " not in self.name(start, stop)
+
+    def _far_values(self) -> Array:
+        """From where on a value is an outlier, on each side; NaN if it never is."""
+        rare = np.searchsorted(self.below[1:-1], [FAR, 1 - FAR]).clip(0, self._edges.size - 1)
+        # A uniform number of 0 may give the end of the support, where that is near other values.
+        gaps = np.abs(np.subtract(self.support, self.values[[0, -1]]))
+        return np.where(
+            gaps > self._spread / 2 + self.discrete, np.append(self._edges, 0)[rare], np.nan
+        )
+
+    def _as_range(self) -> SampleLaw | None:
+        low, high = self.support
+        if not (self.discrete and 0 < high - low < 2**53):
+            return None
+        misfits = self.below[1:-1] - (self._edges - low + 1) / (high - low + 1)
+        even = misfits.size and np.abs(misfits).max() < FORMULA_ERROR
+        return SampleLaw(int(high - low + 1), low=int(low)) if even else None
 
     def _overflow(self, rounding: Rounding) -> float:
         """A larger value may have become infinite."""

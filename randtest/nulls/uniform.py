@@ -1,7 +1,8 @@
 """The claim that samples are independent, and that all values are equally likely."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 from randtest.codes import battery
 from randtest.codes.protocol import Code
@@ -13,9 +14,15 @@ from randtest.nulls.protocol import Event, Null
 class Uniform(Null):
     kind = usage = "uniform"
     pools = uniform = True
+    codes: Sequence[Code] = field(default=battery.UNIFORM_WITH_DRAWS, compare=False, repr=False)
+
+    @classmethod
+    def example(cls) -> Self:
+        """The codes that it shares with samplers are listed as theirs."""
+        return cls(battery.UNIFORM)
 
     def battery(self) -> Sequence[Code]:
-        return battery.UNIFORM_WITH_DRAWS
+        return self.codes
 
     def rejection(self, bits: int, size: str) -> str:
         return (
