@@ -24,7 +24,7 @@ class Ledger:
             self._ahead.append((noun, offsets, counts))
 
     def settle(self, tested_bytes: int) -> None:
-        later = []
+        later: list[tuple[Noun, Array, Array]] = []
         while self._ahead and len(later) <= len(NOUNS):
             noun, offsets, counts = self._ahead.popleft()
             passed = offsets.searchsorted(tested_bytes)
