@@ -5,17 +5,23 @@ The coarsest way that they leave open moves a value at least as far as the true 
 that allow for it hold whatever the truth is. Nothing is chosen, and so nothing has to be paid.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from randtest.core.samples import Array
+from randtest.laws.spacing import PHASES, Spacing, find_spacing
 
 JUDGED_VALUES = 128  # fewer values refute fewer ways, which is safe
 MOST_DIGITS = 14
 MOST_DECIMALS = 40
 # Covers print of 15 digits and more, and a sampler that is some units off in the last place.
 DOUBLE_ERROR = 2.0**-46
+SINGLE_DIGITS = 6  # that always survive in a float32
+# Values may have been cut off at a step of up to this share of their law's spread. At a coarser
+# one that would excuse a plainly wrong sampler, so only rounding to the nearest is allowed for.
+FINE_SHARE = 1 / 4
+COARSEST_GRID = 2  # spreads; any wrong sampler may lie on a coarser one
 
 
 @dataclass(frozen=True)
@@ -52,40 +58,59 @@ class Rounding:
     decimals: int | None = None
     digits: int | None = None
     binaries: tuple[Binary, ...] = ()
+    grid: Spacing | None = None  # if it is coarser than the print
 
     @classmethod
     def of(cls, values: Array, whole: bool = False, judged: int = JUDGED_VALUES) -> "Rounding":
         """`whole` says that the law is on the integers, so that short values show no rounding."""
-        sizes = np.abs(values[:judged])
+        values = values[:judged]
+        sizes = np.abs(values)
         sizes = sizes[(sizes > 1e-290) & (sizes < np.inf)]
         with np.errstate(over="ignore", invalid="ignore"):
-            shifted = sizes * 10.0 ** -exponents(sizes)
-            digits = _fewest_decimals(shifted, MOST_DIGITS - 1)
+            text = _print_of(sizes, 2.0**-50)
             if whole:
-                text = cls(None, None if digits is None else max(3, digits + 1))
-            else:
-                decimals = _fewest_decimals(sizes, MOST_DECIMALS)
-                text = cls(decimals, None if digits is None else digits + 1)
-            error = text._printing_error(sizes) + sizes * DOUBLE_ERROR
+                text = cls(None, text.digits and max(3, text.digits))
+            error = text.printing_error(sizes) + sizes * DOUBLE_ERROR
             binaries = [binary for binary in BINARIES[whole:-1] if binary.shows(sizes, error)]
             if text.digits in (4, 5) and _are_shortest_halves(sizes, error):
                 binaries.append(HALF)
             # The shortest spelling of a float32 has up to 9 digits, and may be half a step off.
             if (text.digits or np.inf) <= 9 or SINGLE.fits(sizes, error):
                 binaries.append(SINGLE)
-        return cls(text.decimals, text.digits, tuple(binaries))
+            found = cls(text.decimals, text.digits, tuple(binaries))
+            if whole or not sizes.size:
+                return found
+            if SINGLE in binaries:
+                found = found._with_print_before_single(sizes)
+            return found._with_grid(values[np.abs(values) < 1e300], float(sizes.min()))
 
     def reach(self, points: Array, whole: bool = False) -> Array:
-        """A value that was stored on one side of a point came from at most this far beyond it."""
-        sizes = np.abs(points)
-        stored = np.maximum(sizes * DOUBLE_ERROR, np.finfo(float).tiny)
+        """A value that was rounded to one side of a point came from at most this far beyond it."""
+        stored = self._storing_error(np.abs(points), whole)
+        printed = self.printing_error(np.abs(points) + stored)
+        gridded = self.grid.step / 2 if self.grid else 0
+        return np.asarray(stored + gridded + (printed * (printed > 0.6) if whole else printed))
+
+    def reaches(self, points: Array, whole: bool, quartiles: Array) -> Array:
+        """As `reach`, downwards and upwards, for values that may also have been cut off.
+
+        Those never cross a point of their grid, so the two reaches add up to one step.
+        """
         if whole:
-            stored = np.where(sizes < 2.0**52, 0, stored)
-        for binary in self.binaries:
-            error = sizes * binary.last_places * 2.0 ** (1 - binary.bits) + binary.least
-            stored = np.maximum(stored, error * (not whole or sizes >= 2.0**binary.bits))
-        printed = self._printing_error(sizes + stored)
-        return np.asarray(stored + (printed * (printed > 0.6) if whole else printed))
+            return np.tile(self.reach(points, whole), (2, 1))
+        stored = self._storing_error(np.abs(points), whole)
+        step = 2 * self.printing_error(np.abs(points) + stored)
+        fine = FINE_SHARE * np.maximum(np.ptp(quartiles), np.abs(points - quartiles.mean()))
+        reaches = _widened(np.array([stored, stored]), points, step, fine)
+        if self.grid and self.grid.step <= COARSEST_GRID * np.ptp(quartiles):
+            blurred = reaches + stored + self.grid.step / PHASES
+            reaches = _widened(blurred, points - self.grid.origin, self.grid.step, fine)
+        return np.asarray(reaches + stored * (step > 0))
+
+    def overshoot(self, ends: Array, whole: bool) -> Array:
+        """How far a value may lie beyond an end of its law: less than a step, if it was cut off."""
+        step = np.maximum(2 * self.printing_error(np.abs(ends)), self.grid.step if self.grid else 0)
+        return np.maximum(self.reach(ends, whole), 0 if whole else step * (1 - 4 / PHASES))
 
     @property
     def greatest(self) -> float:
@@ -106,11 +131,13 @@ class Rounding:
         if self.decimals is not None and self.decimals <= MOST_DIGITS:
             name = f"{self.decimals} decimal{'s' * (self.decimals != 1)}"
             ways = {name if self.decimals else "whole numbers": Rounding(self.decimals)} | ways
+        if self.grid:
+            ways[self.grid.name] = Rounding(grid=self.grid)
         reaches = {name: float(way.reach(size)[0]) for name, way in ways.items()}
         coarsest = max(reaches, key=reaches.__getitem__, default="")
         return coarsest if reaches.get(coarsest, 0) > 2 * Rounding().reach(size)[0] else None
 
-    def _printing_error(self, sizes: Array) -> Array:
+    def printing_error(self, sizes: Array) -> Array:
         error = np.zeros(sizes.shape)
         if self.decimals is not None:
             error += 0.5 * 10.0**-self.decimals
@@ -118,6 +145,53 @@ class Rounding:
             powers = exponents(np.clip(sizes, 1e-290, 1e308))
             error = np.maximum(error, 0.5 * 10.0 ** (powers + 1 - self.digits))
         return error
+
+    def _storing_error(self, sizes: Array, whole: bool) -> Array:
+        stored = np.maximum(sizes * DOUBLE_ERROR, np.finfo(float).tiny)
+        if whole:
+            stored = np.where(sizes < 2.0**52, 0, stored)
+        for binary in self.binaries:
+            error = sizes * binary.last_places * 2.0 ** (1 - binary.bits) + binary.least
+            stored = np.maximum(stored, error * (not whole or sizes >= 2.0**binary.bits))
+        return np.asarray(stored)
+
+    def _with_print_before_single(self, sizes: Array) -> "Rounding":
+        """Values that were rounded first, and then held as float32, only look longer."""
+        last_place = 2.0 ** (1 - SINGLE.bits)
+        before, found = _print_of(sizes, last_place), self
+        if before.digits and before.digits <= SINGLE_DIGITS:
+            found = replace(found, digits=before.digits)
+        if before.decimals is not None and 10.0**-before.decimals > 8 * last_place * sizes.min():
+            found = replace(found, decimals=before.decimals)
+        return found
+
+    def _with_grid(self, values: Array, smallest: float) -> "Rounding":
+        """The values may lie on it exactly, or have been stored and printed since."""
+        sizes = np.abs(values)
+        exact = np.full(sizes.shape, sizes.max(initial=0) * DOUBLE_ERROR / 4)
+        last_place = max((2.0 ** (1 - binary.bits) for binary in self.binaries), default=0)
+        # Adding an offset leaves a small value with the error of a typical one.
+        stored = last_place * np.maximum(sizes, sizes.mean())
+        causes = [error for error in (exact, stored, self.printing_error(sizes)) if error.any()]
+        errors = np.cumsum(causes, axis=0)
+        grids = filter(None, (find_spacing(values, row) for row in errors))
+        grid = max(grids, key=lambda grid: grid.step, default=None)
+        if grid and grid.step > 3 * self.reach(np.array([smallest]))[0]:
+            return replace(self, grid=grid)
+        return self
+
+
+def _widened(reaches: Array, points: Array, step: Array | float, fine: Array) -> Array:
+    """Out to the next multiple of a fine step, or else by half of the step."""
+    with np.errstate(all="ignore"):
+        to_next = np.nan_to_num((np.array([points, -points]) - reaches) % step)
+    return np.asarray(reaches + np.where(step <= fine, to_next, step / 2))
+
+
+def _print_of(sizes: Array, tolerance: float) -> Rounding:
+    digits = _fewest_decimals(sizes * 10.0 ** -exponents(sizes), MOST_DIGITS - 1, tolerance)
+    decimals = _fewest_decimals(sizes, MOST_DECIMALS, tolerance)
+    return Rounding(decimals, None if digits is None else digits + 1)
 
 
 def _are_shortest_halves(sizes: Array, error: Array) -> bool:
@@ -131,12 +205,7 @@ def exponents(sizes: Array) -> Array:
     return np.asarray(np.floor(np.log10(sizes) + 1e-15))
 
 
-def end_by_decimal(sizes: Array, most: int) -> Array:
-    """Whether each has no more than 0, 1, ... `most` decimals, in a row for each number."""
+def _fewest_decimals(sizes: Array, most: int, tolerance: float) -> int | None:
     scaled = np.outer(10.0 ** np.arange(most + 1), sizes)
-    return np.asarray(~(np.abs(scaled - np.rint(scaled)) > scaled * 2.0**-50))
-
-
-def _fewest_decimals(sizes: Array, most: int) -> int | None:
-    fits = end_by_decimal(sizes, most).all(axis=1)
+    fits = ~(np.abs(scaled - np.rint(scaled)) > scaled * tolerance).any(axis=1)
     return int(fits.argmax()) if fits.any() else None

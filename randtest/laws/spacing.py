@@ -1,0 +1,72 @@
+"""Finds the coarsest regular grid, of any step and offset, on which some values lie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from randtest.core.jit import kernel
+from randtest.core.samples import Array
+
+MOST_STEPS = 4096  # in the smallest gap between two values
+CHANCE_FIT = 2.0**-16  # a grid that fits by chance costs only some power
+PHASES = 1024  # the offset is kept this coarsely, so that all chunks of an input tend to agree
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """The values origin + k * step."""
+
+    step: float
+    origin: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return f"steps of {self.step:.4g}"
+
+    def places(self, values: Array) -> Array:
+        return np.asarray(np.rint((values - self.origin) / self.step))
+
+    def nearest(self, values: Array) -> Array:
+        return np.asarray(self.origin + self.step * self.places(values))
+
+
+def find_spacing(values: Array, errors: Array) -> Spacing | None:
+    """Each value may be its error away from the grid. It takes three different ones to show it."""
+    values, firsts = np.unique(values, return_index=True)
+    if values.size < 3:
+        return None
+    errors, middle = errors[firsts], values.size // 2
+    gaps, spans = np.diff(values), np.abs(values - values[middle])
+    distances = np.append(gaps, spans)
+    doubts = np.append(errors[1:] + errors[:-1], errors + errors[middle])
+    order = np.argsort(distances, kind="stable")
+    order = order[distances[order] > doubts[order]]
+    low, high = _common_step(distances[order], doubts[order], order < gaps.size)
+    if not low:
+        return None
+    spellings = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 18))
+    step = next(step for step in spellings if low <= step <= high)
+    return Spacing(step, step * (round(values[middle] / step % 1 * PHASES) % PHASES) / PHASES)
+
+
+@kernel
+def _common_step(distances: Array, doubts: Array, independent: Array) -> tuple[float, float]:
+    """Bounds on the largest step that divides all the distances, which rise; or zeros."""
+    for steps in range(1, MOST_STEPS + 1 if distances.size else 0):
+        low, high = (distances[0] - doubts[0]) / steps, (distances[0] + doubts[0]) / steps
+        if low < 4 * doubts[0]:
+            break
+        chance = float(steps)
+        for index in range(1, distances.size):
+            near, far = distances[index] - doubts[index], distances[index] + doubts[index]
+            fewest, most = np.ceil(near / high), np.floor(far / low)
+            if fewest > most:
+                chance = 1.0
+                break
+            if independent[index]:
+                chance *= min(1.0, far / low - near / high)
+            if fewest == most:
+                low, high = max(low, near / most), min(high, far / most)
+        if chance < CHANCE_FIT:
+            return low, high
+    return 0.0, 0.0
