@@ -1,5 +1,7 @@
 """The cells of a distribution of SciPy, with bounds that allow for rounding and for its errors."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from randtest.core.errors import InputError
@@ -10,6 +12,7 @@ from randtest.laws.rounding import DOUBLE_ERROR, Rounding
 from randtest.laws.scipy_names import Frozen, quietly
 
 RELATIVE_ERROR = 2.0**-26  # allowed to the CDF, as a share of the nearer tail
+KEPT_SLACKS = 64  # a grid's step is known a little differently from each chunk
 
 
 class Stated(Ladder):
@@ -25,11 +28,10 @@ class Stated(Ladder):
         self._edges = edges[sound]
         self.below = np.concatenate([[0], below[sound], [1]])
         self.values = self._typical_values()
-        self.typical_size = float(
-            np.abs(np.interp([0.25, 0.75], self.below[1:], self.values)).max()
-        )
+        self._quartiles = np.interp([0.25, 0.75], self.below[1:], self.values)
+        self.typical_size = float(np.abs(self._quartiles).max())
         self.rarest = float(self.values[self.chances.argmin()])
-        self._slacks: dict[Rounding, Array] = {}
+        self._slack_of = lru_cache(KEPT_SLACKS)(self._slack)
         self._least_reach = Rounding().reach(self._edges + self.discrete / 2, self.discrete)
         self._least_band = self._band(self._edges, self._least_reach)
 
@@ -40,17 +42,14 @@ class Stated(Ladder):
         return Rounding.of(samples, self.discrete)
 
     def slack(self, samples: Array) -> Array:
-        rounding = self.rounding(samples)
-        if rounding not in self._slacks:
-            self._slacks[rounding] = self._slack(rounding)
-        return self._slacks[rounding]
+        return self._slack_of(self.rounding(samples))
 
     def excuses(self, values: Array, rounding: Rounding) -> Array:
         """Which of some values outside the support can be values of it that were rounded."""
         ends = np.array(self.support)
         finite = np.isfinite(ends)
         cancelled = DOUBLE_ERROR * np.abs(ends[finite]).max(initial=0) * (not self.discrete)
-        reach = rounding.reach(np.where(finite, ends, 0), self.discrete) + cancelled
+        reach = rounding.overshoot(np.where(finite, ends, 0), self.discrete) + cancelled
         near = (values >= ends[0] - reach[0]) & (values <= ends[1] + reach[1])
         greatest = rounding.greatest
         overflows = np.array([self._chance_below(-greatest), 1 - self._chance_below(greatest)])
@@ -79,9 +78,10 @@ class Stated(Ladder):
 
     def _slack(self, rounding: Rounding) -> Array:
         edges, below = self._edges, self.below[1:-1]
-        reach = rounding.reach(edges + self.discrete / 2, self.discrete)
+        reaches = rounding.reaches(edges + self.discrete / 2, self.discrete, self._quartiles)
+        reach = reaches.max(axis=0)
         band, wider = self._least_band.copy(), reach > 2 * self._least_reach
-        band[:, wider] = self._band(edges[wider], reach[wider])
+        band[:, wider] = self._band(edges[wider], reaches[:, wider])
         band[0, edges + reach > rounding.greatest] = self._chance_below(-rounding.greatest)
         band[1, edges - reach < -rounding.greatest] = self._chance_below(rounding.greatest)
         tail = np.minimum(below, 1 - below)
@@ -97,7 +97,7 @@ class Stated(Ladder):
     def _band(self, edges: Array, reach: Array) -> Array:
         """The CDF on each side of the edges. A small reach is doubled, to serve for more."""
         reach = reach * (2 if reach is self._least_reach else 1)
-        sides = np.array([edges - reach, edges + reach])
+        sides = edges + reach * [[-1], [1]]
         if self.discrete:
             sides = np.where(reach > 0, [np.floor(sides[0]), np.ceil(sides[1])], edges)
         with quietly():
