@@ -14,7 +14,6 @@ import randtest
 from randtest.codes.distribution.views import Ranks
 from randtest.core.samples import SampleLaw
 from randtest.laws.ladder import find_cells
-from randtest.laws.mixed_rounding import coarser_share
 from randtest.laws.rounding import Rounding
 from randtest.nulls.distribution import Distribution
 from randtest.report.text import describe
@@ -156,38 +155,6 @@ def test_an_impossible_value_rejects_at_once(options, odd, finding):
     assert re.search(finding, describe(result))
 
 
-@pytest.mark.parametrize(
-    ("coarse", "fine", "which", "named"),
-    [
-        ("%.1f", "float64", slice(None, None, 2), "1 decimal"),
-        ("%.1f", "%.3f", slice(5, None, 8), "1 decimal"),
-        ("%.1f", "float32", slice(9000, None), "1 decimal"),
-        ("%.2f", "float64", slice(9000), "2 decimals"),
-        ("%.1f", "float64", slice(None, None, 25), "1 decimal"),
-        ("%.0f", "float64", slice(1, None, 2), "whole numbers"),
-    ],
-)
-def test_values_of_which_only_some_were_rounded_are_refused(coarse, fine, which, named):
-    exact = np.random.default_rng(3).normal(size=20_000)
-    values = np.array(STORED[fine](exact), float)
-    values[which] = [float(coarse % value) for value in exact[which]]
-    for source in (values, "\n".join(map(str, values)).encode(), iter(np.split(values, 1000))):
-        assert f"round them all to {named}," in randtest.check(source, dist="norm").message
-    assert (
-        randtest.check([float(coarse % value) for value in values], dist="norm").verdict == "pass"
-    )
-
-
-@pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize("way", STORED)
-def test_no_coarser_share_is_seen_in_values_that_were_stored_one_way_or_clipped(way):
-    rng = np.random.default_rng(4)
-    for scale in 10 ** np.arange(-6, 9, 0.5):
-        for exact in (rng.lognormal(0, 4, 4096), rng.uniform(1, 2, 4096)):
-            assert not coarser_share(np.array(STORED[way](exact * scale), float))
-    assert not coarser_share(np.array(STORED[way](rng.normal(size=768).clip(-1, 1)), float))
-
-
 def test_rounding_may_cross_the_end_of_the_support():
     values = np.random.default_rng(8).uniform(0.006, 0.996, 5000).round(2)
     result = randtest.check(values, dist="uniform(0.006, 0.99)")
@@ -284,7 +251,7 @@ def test_weights_follow_the_range():
     rolls = np.random.default_rng(15).choice([1, 2, 3], 5000, p=[0.5, 0.3, 0.2])
     assert randtest.check(rolls, weights="5,3,2", range="1..3").verdict == "pass"
     assert randtest.check(rolls, weights="3=1/5,1=0.5,2=0.3").verdict == "pass"
-    assert "--range" in summaries(randtest.check(rolls, weights="5,3,2"))
+    assert "--range 1..3" in randtest.check(rolls, weights="5,3,2").message
     assert "3 is too rare" in summaries(randtest.check(rolls, weights="5,3,3", range="1..3"))
 
 
@@ -392,9 +359,3 @@ def test_names_before_lines_of_labels_do_not_refute():
     text = "".join(f"run{n}: {' '.join(row)}\n" for n, row in enumerate(rows))
     result = randtest.check(text.encode(), weights="heads=1,tails=1")
     assert result.verdict == "error" and "no item" in result.message
-
-
-@pytest.mark.parametrize("shape", [(0.2, 0.1), (0.02, 0.02), (0.05, 3), (3, 0.05)])
-def test_a_pile_at_an_end_is_not_taken_for_rounding(shape):
-    values = np.random.default_rng(1).beta(*shape, (40, 4096))
-    assert not any(map(coarser_share, [*values, *(values[:10] * 100 - 7)]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,6 @@ from randtest.core.samples import Array, SampleLaw
 from randtest.core.settings import Settings
 from randtest.formats import Decoder
 from randtest.formats.draws import DrawDecoder
-from randtest.laws.mixed_rounding import MixedRounding
 from randtest.laws.rounding import Rounding
 from randtest.laws.scipy_names import Frozen, freeze
 from randtest.laws.stated import Stated
@@ -56,8 +55,7 @@ class Distribution(Draws):
         if self.law.discrete or np.isfinite(self.law.support).any():
             outside += f", which is {values}"
         request = replace(self.request(settings, pooled_limit), cdf=self.law.cdf)
-        screen = partial(self._screen, MixedRounding())
-        return DrawDecoder(request, screen, outside, real=not self.law.discrete)
+        return DrawDecoder(request, self._screen, outside, real=not self.law.discrete)
 
     def annotate(
         self, result: Result, law: SampleLaw, bettors: Sequence[tuple[Bettor, float]]
@@ -83,17 +81,17 @@ class Distribution(Draws):
         note = f"The test allows for rounding to {way}."
         return replace(result, notes=(*result.notes, note)) if way else result
 
-    def _screen(self, mixed: MixedRounding, values: Array, opening: Array) -> tuple[Array, Array]:
+    def _screen(self, values: Array, opening: Array) -> tuple[Array, Array]:
         low, high = self.law.support
         impossible = ~(np.isfinite(values) & (values >= low) & (values <= high))
         if self.law.discrete:
             impossible |= values != np.floor(values)
-        for value in np.unique(values[impossible]):
+        while impossible.any():
+            value = values[impossible.argmax()]
             rounding = Rounding.of(np.append(value, opening), self.law.discrete)
-            if _stated(self.law).excuses(np.array([value]), rounding)[0]:
-                impossible &= values != value
-        if not self.law.discrete and not impossible.any():
-            mixed.refuse(values)
+            if not _stated(self.law).excuses(np.array([value]), rounding)[0]:
+                break
+            impossible &= values != value
         return values, impossible
 
 
