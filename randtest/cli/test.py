@@ -79,6 +79,11 @@ Examples:
 @click.option("--record", type=int, metavar="N", help="Samples come in records, or rows, of N.")
 @click.option("--word", type=click.Choice(WORDS), help="The generator's word, in bits.")
 @click.option("--endian", type=click.Choice(["little", "big"]), help="The byte order of a word.")
+@click.option(
+    "--as-issued",
+    is_flag=True,
+    help="The values are the sampler's own and the claim is as meant: do not excuse a rejection.",
+)
 @heading("What is claimed")
 @click.option(
     "--null", metavar="CLAIM", help="uniform (default), iid, min-entropy=H, shuffle or subset."

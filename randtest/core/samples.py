@@ -84,6 +84,7 @@ class Batch:
     place: Callable[[int], str] = "index {:,}".format
     # Why the null rules out the sample that follows these. `input_bytes` then covers that one too.
     refutation: str | None = None
+    floats: Array | None = None  # the user's own numbers, if the samples are their cells
 
     def before(self, stop: int) -> "Batch":
         return replace(self, values=self.values[:stop])

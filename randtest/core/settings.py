@@ -107,6 +107,7 @@ class RunSettings:
     samples: int | None = None
     time: float | None = None
     keep_going: bool = False
+    as_issued: bool = False  # the values and the claim are as meant, so no second look is taken
     chunk: int | None = None
     jobs: int | None = None
     state: str | None = None

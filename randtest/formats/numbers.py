@@ -130,7 +130,7 @@ class Numbers(Stage):
     def _hold_fractions(self, batch: Batch) -> Iterator[Batch]:
         if self._precision:
             samples = self._precision.samples(batch.values)
-            yield replace(batch, values=samples, law=self._precision.law)
+            yield replace(batch, values=samples, law=self._precision.law, floats=batch.values)
         elif self._hold(batch) >= FLOATS_HELD:
             yield from self._release_fractions()
 
