@@ -29,7 +29,7 @@ class Monitor:
 
     @property
     def rejected(self) -> bool:
-        return self._session.judge.rejected
+        return self._session.rejected
 
     @property
     def bytes_tested(self) -> int:
