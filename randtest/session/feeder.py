@@ -19,6 +19,8 @@ POLL_SECONDS = 0.1
 # The lookahead after a rejection only sharpens the diagnosis, so nobody should wait for it.
 LOOKAHEAD_SILENCE_SECONDS = 0.5
 LOOKAHEAD_SECONDS = 2.0
+# While an innocent reading fits the data so far, the verdict hangs on more of it.
+PATIENCE = 20
 STALL_SECONDS = 1.0
 UNDELIVERED = "--time ended before the consumer of --tee had taken all that was tested"
 
@@ -67,6 +69,7 @@ class Feeder:
         self, session: Session, stop: Stop, tee: BinaryIO | None = None, may_end_early: bool = False
     ) -> None:
         self.flow = Flow()
+        session.second_look.live = False
         self._session, self._stop, self._may_end_early = session, stop, may_end_early
         self._tee = Tee(tee, stop.asked, stop.deadline) if tee else None
 
@@ -94,11 +97,12 @@ class Feeder:
         """Returns whether the input was cut off, and why it must not pass."""
         session, flow, run = self._session, self.flow, self._session.settings.run
         heard = asked = time.monotonic()
-        deadline = math.inf
-        while session.wants_data and (now := time.monotonic()) < deadline:
+        rejected = math.inf
+        while session.wants_data:
+            now = time.monotonic()
             if not session.testing:
-                deadline = min(deadline, now + LOOKAHEAD_SECONDS)
-                if now > asked + LOOKAHEAD_SILENCE_SECONDS:
+                rejected = min(rejected, now)
+                if self._waited_enough(now - rejected, now - asked):
                     break
             # After slow work, one more read tells a silent source from one that waits for us.
             if (late := self._stop()) and now < heard + POLL_SECONDS:
@@ -133,6 +137,10 @@ class Feeder:
                 f"of {format_size(whole)}."
             )
         return True, flow.stall(run)
+
+    def _waited_enough(self, seconds: float, silence: float) -> bool:
+        used = max(seconds / LOOKAHEAD_SECONDS, silence / LOOKAHEAD_SILENCE_SECONDS)
+        return used > PATIENCE or (used > 1 and not self._session.second_look.in_doubt())
 
     def _early_end(self, run: RunSettings) -> str | None:
         if run.nbytes and self.flow.bytes and not self._may_end_early:

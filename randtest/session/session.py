@@ -18,6 +18,8 @@ from randtest.explain import diagnosis
 from randtest.explain.diagnosis.seeding import past_seeding
 from randtest.explain.insight import Insight
 from randtest.explain.little_data import too_short
+from randtest.explain.second_look.look import SecondLook
+from randtest.explain.second_look.ones import Ones
 from randtest.nulls import choose_codes, choose_null
 from randtest.session.judge import Judge
 from randtest.session.lookahead import Lookahead
@@ -57,8 +59,11 @@ class Session:
         self._engine: Engine | None = None
         self._insight: Insight | None = None
         self._lookahead = Lookahead()
+        self.second_look = SecondLook(settings, self.null, self._decoder, self.judge.rejected)
+        self._ones = Ones(settings.run.as_issued)
         self._samples_left = settings.run.samples or math.inf
         self._error: str | None = None
+        self._misread = False  # whether that error is about the data
         self._torn = False  # in the middle of a chunk, so nothing more may be tested or saved
         self._closed: Result | None = None
         self._began = time.perf_counter()
@@ -71,8 +76,17 @@ class Session:
         return self.judge.wants_more(self.settings.run.keep_going)
 
     @property
+    def rejected(self) -> bool:
+        """Whether there is a rejection, and no innocent reading explains it."""
+        return self.judge.rejected and not self.second_look.reason
+
+    @property
     def wants_data(self) -> bool:
-        """Whether more data would be tested, or would sharpen the diagnosis."""
+        """Whether more data would be tested, or would help to explain a rejection."""
+        return self._decoding or (not self.cut and self.second_look.wants_data)
+
+    @property
+    def _decoding(self) -> bool:
         return not self.cut and (self.testing or self._lookahead.wanted > 0)
 
     def feed(self, data: object) -> None:
@@ -81,7 +95,11 @@ class Session:
             raise InputError(self._error or "the test is closed")
         with self._noting_errors():
             if self.wants_data:
-                self._take(self._decoder.feed(data), self._overdue)
+                with self.second_look.keeping(data):
+                    if self._decoding:
+                        self._take(self._decoder.feed(data), self._overdue)
+        if self.second_look.concluded and not self.settings.run.keep_going:
+            self._withhold()
 
     def save(self, only_if_due: bool) -> None:
         if not self._torn:
@@ -104,6 +122,7 @@ class Session:
                 if not self._error and not self._torn:
                     with suppress(InputError), self._noting_errors():
                         self._finish(cut or error is not None)
+                self._look_again(cut or error is not None)
                 self.cut |= cut
                 try:
                     self._error = self._error or error or self._shortfall()
@@ -135,6 +154,7 @@ class Session:
                 yield
         except BaseException as error:
             self._error = cause(error)
+            self._misread = isinstance(error, InputError)
             self._torn |= not isinstance(error, InputError)
             raise
 
@@ -144,15 +164,16 @@ class Session:
         return time.monotonic() > self._deadline
 
     def _take(self, batches: Iterable[Batch], stopped: Stopped) -> None:
-        for batch in filter(None, map(self.judge.untested, batches)):
+        for batch in filter(None, map(self.judge.untested, map(self._ones.screen, batches))):
             if last := self._samples_left <= batch.values.size:
                 batch = replace(batch.before(int(self._samples_left)), refutation=None)
             self._samples_left -= batch.values.size
             used = self._test(batch, stopped) if self.testing else 0
+            self._ones.count(batch.before(used))
             self.cut |= last
             if not self.testing:
                 self._lookahead.add(batch.values[used:])
-            if not self.wants_data:
+            if not self._decoding:
                 return
 
     def _test(self, batch: Batch, stopped: Stopped) -> int:
@@ -174,7 +195,7 @@ class Session:
         return batch.values.size
 
     def _finish(self, cut: bool) -> None:
-        if self.wants_data:
+        if self._decoding:
             self._take(self._decoder.finish(cut), self._overdue if cut else never)
         if self._engine and self.testing:
             self.judge.end(self._engine.finish())
@@ -183,8 +204,21 @@ class Session:
     def _note_progress(self, engine: Engine) -> None:
         if self.judge.rejected:
             self._lookahead.begin(engine)
+            self.second_look.begin(engine)
         else:
             self.bytes_tested = engine.bytes
+
+    def _look_again(self, cut: bool) -> None:
+        if self.judge.rejected:
+            self.second_look.conclude(ended=not (cut or self.cut))
+            self._withhold()
+        elif self._misread and (reason := self.second_look.of_error(self._engine)):
+            self._error = f"{self._error}. {reason[0].upper()}{reason[1:]}"
+
+    def _withhold(self) -> None:
+        if reason := self.second_look.reason:
+            self._error = reason
+            self.judge.withhold(reason)
 
     def _shortfall(self) -> str | None:
         if self._engine is None or not self._engine.samples:
@@ -202,7 +236,7 @@ class Session:
     def _result(self, final: bool) -> Result:
         with suppress(InputError):
             self.save(only_if_due=False)
-        rejected = self.judge.rejected
+        rejected, explained = self.judge.rejected, self.second_look.reason
         result = Result(
             input=self._name,
             format=self._decoder.format,
@@ -220,16 +254,18 @@ class Session:
                 evidence_bits=engine.evidence_bits,
                 p_bound=p_bound(engine.evidence_bits),
                 rejected_at=engine.rejected_at,
-                notes=(*self._decoder.notes, *self.notes),
+                notes=(*self._decoder.notes, *self._ones.notes, *self.notes),
                 fingerprint=engine.fingerprint.text,
             )
             with suppress(jit.StillCompilingError):  # the verdict stands without its reasons
-                result = replace(result, codes=engine.scores())
-                result = self._explained(result, engine, final)
+                if not explained:
+                    result = replace(result, codes=engine.scores())
+                    result = self._explained(result, engine, final)
             if self.settings.run.offset:
                 result = from_start(result, engine.setup, self.settings.run.offset)
         result = replace(result, seconds=time.perf_counter() - self._began)
-        return self.judge.result(result, self._error)
+        result = self.judge.result(result, explained or self._error)
+        return _withheld(result, explained) if explained else result
 
     def _explained(self, result: Result, engine: Engine, final: bool) -> Result:
         start = self._lookahead.start
@@ -238,7 +274,7 @@ class Session:
             if final and not self._torn:  # too slow to repeat at every look
                 findings = past_seeding(engine, samples, findings)
             head, settings = self._decoder.head, self.settings if final else None
-            if self.null.diagnosed:
+            if self.null.diagnosed and not self._ones.refuted:
                 findings = diagnosis.diagnose(
                     engine.setup, head, samples, findings, start, settings, self.interleaved
                 )
@@ -246,3 +282,17 @@ class Session:
         if self._torn or not self._insight:
             return result
         return self._insight.annotate(result, samples, start)
+
+
+def _withheld(result: Result, reason: str) -> Result:
+    """Evidence that an innocent reading explains must not be ranked, shown or combined."""
+    return replace(
+        result,
+        verdict="error",
+        message=reason,
+        log2_e=0.0,
+        evidence_bits=0.0,
+        p_bound=1.0,
+        rejected_at=None,
+        findings=(),
+    )

@@ -1,0 +1,111 @@
+"""What a reading is given: the claim, the kept values, and the means to test them again."""
+
+import math
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from randtest.core.errors import InputError
+from randtest.core.samples import Array, Batch, SampleLaw
+from randtest.core.settings import InputSettings, RunSettings, Settings
+from randtest.engine import Engine
+from randtest.explain.second_look.kept import Kept
+from randtest.formats import Decoder
+from randtest.nulls import choose_codes
+from randtest.nulls.distribution import MOST_DOUBT, Distribution
+from randtest.nulls.protocol import Null
+from randtest.nulls.sampler import Draws
+
+FIRST_PIECE = 64
+# A stream that is one of many need not reject alone. Kolmogorov's distance is this large in 2%.
+SUSPECT_DISTANCE = 1.5
+
+
+class Case:
+    def __init__(
+        self, settings: Settings, null: Null, decoder: Decoder, kept: Kept, count: int
+    ) -> None:
+        self.settings, self.null, self.decoder, self.kept = settings, null, decoder, kept
+        # The first numbers of the input, impossible ones included. Labels and rows give none.
+        self.values: Array = np.empty(0) if kept.law else kept.values[:count]
+
+    @property
+    def continuous(self) -> Distribution | None:
+        """The claim, if it is of a continuous distribution."""
+        null = self.null
+        return null if isinstance(null, Distribution) and not null.law.discrete else None
+
+    def mended_by(self, values: Array | None = None, null: Null | None = None) -> bool:
+        """Whether the values pass with one of these changed, and do not fit as they stand."""
+        return self.passes(self.values if values is None else values, null) and self._misfit
+
+    def passes(self, values: Array, null: Null | None = None, law: SampleLaw | None = None) -> bool:
+        """Runs the user's test on some numbers, or with a `law` on samples of it."""
+        null = null or self.null
+        settings = self._plain_settings(null)
+        try:
+            batches = [Batch(values, law, int)] if law else _decoded(values, null, settings)
+            if not batches or _distance(null, batches) ** 2 > math.log(2 / settings.run.alpha) / 2:
+                return False
+            codes = choose_codes(null, settings.battery)
+            with closing(Engine(null, batches[0].law, settings, codes)) as engine:
+                if not any(engine.rejected_at for batch in batches for _ in engine.feed(batch)):
+                    engine.finish()
+                return engine.rejected_at is None
+        except InputError:
+            return False
+
+    @cached_property
+    def _misfit(self) -> bool:
+        if self.kept.refute:
+            return True
+        try:
+            batches = _decoded(self.values, self.null, self._plain_settings(self.null))
+        except InputError:
+            return True
+        return _distance(self.null, batches) > SUSPECT_DISTANCE or not self.passes(self.values)
+
+    def _plain_settings(self, null: Null) -> Settings:
+        """For an array of the values. The choice of codes holds only for the same kind of claim."""
+        given, battery, run = self.settings.input, self.settings.battery, self.settings.run
+        if null.kind != self.null.kind:
+            battery = replace(battery, codes=(), skip=(), extra_codes=())
+        return Settings(
+            InputSettings(bits=given.bits if null.uniform else None, record=given.record),
+            battery,
+            RunSettings(alpha=run.alpha, jobs=1),
+        )
+
+
+def spread_of(null: Distribution) -> float:
+    """From its first quartile to its third."""
+    ladder = null.ladder
+    assert ladder.values is not None
+    return float(np.ptp(np.interp([0.25, 0.75], ladder.below[1:], ladder.values)))
+
+
+def _decoded(values: Array, null: Null, settings: Settings) -> list[Batch]:
+    """Raises InputError at an impossible value, and small pieces come first, to find it soon."""
+    decoder, batches = null.decoder(settings), []
+    pieces = np.split(values, FIRST_PIECE << np.arange((values.size // FIRST_PIECE).bit_length()))
+    for decoded in [*map(decoder.feed, pieces), decoder.finish(cut=False)]:
+        for batch in decoded:
+            if batch.refutation:
+                raise InputError(batch.refutation)
+            batches.append(batch.holding(batch.values.copy()))
+    return batches
+
+
+def _distance(null: Null, batches: list[Batch]) -> float:
+    """Kolmogorov's, beyond what rounding allows. It spares most readings a whole test."""
+    if not isinstance(null, Draws) or not batches:
+        return 0.0
+    ladder, samples = null.ladder, np.concatenate([batch.values for batch in batches])
+    slack = ladder.slack(samples)
+    if slack.sum(axis=0).max() > MOST_DOUBT:  # such values would pass under almost any claim
+        return math.inf
+    counts = np.bincount(ladder.cells_of(samples), minlength=ladder.size)
+    excess = np.append(0, counts.cumsum()) / samples.size - ladder.below
+    return float((np.array([-excess, excess]) - slack).max() * samples.size**0.5)

@@ -1,0 +1,106 @@
+"""Decides whether an innocent reading explains a rejection.
+
+A reading is a function of a `Case`. It applies its remedy to the kept values or to the claim, has
+the case test them again, and if they pass, returns what to tell the user. To add one, write that
+function and list it in READINGS.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+
+from randtest.core import jit
+from randtest.core.settings import Settings
+from randtest.engine import Engine
+from randtest.explain.second_look import grids, mixed, parameters, sorting, units
+from randtest.explain.second_look.case import Case
+from randtest.explain.second_look.kept import Kept
+from randtest.formats import Decoder
+from randtest.nulls.protocol import Null
+
+Reading = Callable[[Case], str | None]
+
+READINGS: tuple[Reading, ...] = (
+    parameters.other_meaning,
+    parameters.other_turn,
+    parameters.counted_from_one,
+    units.thousands,
+    units.percentages,
+    sorting.sorted_afterwards,
+    grids.rounded_labels,
+    grids.coarse_steps,
+    grids.blurred_steps,
+    grids.uneven_floats,
+    mixed.partly_rounded,
+)
+OTHERWISE = "If the values and the claim are just as you meant them, give --as-issued"
+
+
+class SecondLook:
+    """`settled` says that a saved test was rejected earlier, which this input cannot explain."""
+
+    def __init__(self, settings: Settings, null: Null, decoder: Decoder, settled: bool) -> None:
+        self.reason: str | None = None  # until it has `concluded`, of the values tested so far
+        self.concluded = settled or settings.run.as_issued
+        # Whether the caller may ask for the verdict at any time, and so cannot wait for more data.
+        self.live = True
+        self._settings, self._null, self._decoder = settings, null, decoder
+        self._kept = Kept(settings, null, decoder)
+        self._begun = False
+
+    @property
+    def wants_data(self) -> bool:
+        return self._begun and not self.concluded and self._kept.wants_data
+
+    @contextmanager
+    def keeping(self, data: object) -> Iterator[None]:
+        """Around the test of each piece of the input."""
+        if self.concluded:
+            yield
+            return
+        with self._kept.adding(data):
+            yield
+        if self._begun and self.live:
+            self.reason = self._at_first_sight
+            self.concluded = not self.reason
+            if not self._kept.wants_data:
+                self.conclude(ended=False)
+
+    def begin(self, engine: Engine) -> None:
+        """The engine has rejected, alone or with the streams that it is pooled with."""
+        if not self._begun and not self.concluded:
+            self._begun = True
+            self._kept.begin(engine, may_be_sorted=not self.live)
+
+    def in_doubt(self) -> bool:
+        """Whether more data is worth waiting for."""
+        return self.wants_data and (self._kept.is_rising or bool(self._at_first_sight))
+
+    def conclude(self, ended: bool) -> None:
+        if self._begun and not self.concluded:
+            self._kept.finish(ended)
+            self.reason, self.concluded = self._explain(self._kept.count), True
+
+    def of_error(self, engine: Engine | None) -> str | None:
+        """What explains a value at which the decoder has stopped."""
+        if self.concluded or not self._kept.reads_past_errors:
+            return None
+        self._kept.begin(engine, may_be_sorted=False)
+        self._kept.finish(ended=False)
+        return self._first_reading(self._kept.count)
+
+    @cached_property
+    def _at_first_sight(self) -> str | None:
+        return self._explain(self._kept.tested)
+
+    def _explain(self, count: int) -> str | None:
+        reason = self._first_reading(count)
+        return reason and f"{reason}. {OTHERWISE}"
+
+    def _first_reading(self, count: int) -> str | None:
+        if self._kept.misses_fault:
+            return None
+        case = Case(self._settings, self._null, self._decoder, self._kept, count)
+        with suppress(jit.StillCompilingError):
+            return next(filter(None, (reading(case) for reading in READINGS)), None)
+        return None

@@ -1,0 +1,32 @@
+"""The reading that independent draws were sorted before they were saved."""
+
+import numpy as np
+
+from randtest.explain.second_look.case import Case
+from randtest.explain.second_look.runs import is_regular
+from randtest.nulls.distribution import Distribution
+from randtest.nulls.sampler import Draws
+
+
+def sorted_afterwards(case: Case) -> str | None:
+    runs = case.kept.runs
+    if not (runs and runs.steps and runs.look_sorted and _may_have_been_sorted(case)):
+        return None
+    if is_regular(case.kept.values) or not case.passes(runs.shuffled, law=case.kept.law):
+        return None
+    return (
+        "the values are sorted, and fit the claim once they are shuffled: give them in the order "
+        "in which they were drawn, or shuffle them to test only their distribution"
+    )
+
+
+def _may_have_been_sorted(case: Case) -> bool:
+    """Binary data that should be uniform, and an endless stream, come straight from a generator."""
+    return case.kept.is_text or (case.kept.ended and not _is_flat(case))
+
+
+def _is_flat(case: Case) -> bool:
+    null = case.null
+    if isinstance(null, Distribution):
+        return getattr(null.law.family, "name", "") in ("uniform", "randint")
+    return not isinstance(null, Draws) or np.allclose(null.ladder.chances, 1 / null.ladder.size)

@@ -1,0 +1,32 @@
+"""Readings of numbers that a spreadsheet has shown in another unit."""
+
+import numpy as np
+
+from randtest.explain.second_look.case import Case
+from randtest.nulls.sampler import Draws
+
+
+def thousands(case: Case) -> str | None:
+    values, scaled = case.values, np.rint(case.values * 1000)
+    if not isinstance(case.null, Draws) or not (np.abs(values) < 1000).all():
+        return None
+    dotted = values != np.rint(values)
+    if not dotted.any() or not np.allclose(values * 1000, scaled, rtol=2.0**-22, atol=0):
+        return None
+    # 2 and 2.000 are the same number, so each is given the size that lies nearer to the others.
+    middle = np.median(scaled[dotted]) if dotted.mean() > 1 / 2 else np.median(values[~dotted])
+    dotted |= np.abs(scaled - middle) < np.abs(values - middle)
+    if case.mended_by(np.where(dotted, scaled, values)):
+        return (
+            f"the point in {values[dotted][0]:.3f} seems to mark thousands, since the values then "
+            "fit the claim: remove the points"
+        )
+    return None
+
+
+def percentages(case: Case) -> str | None:
+    if isinstance(case.null, Draws) and case.mended_by(case.values / 100):
+        return (
+            "the values seem to be percentages, since they then fit the claim: divide them by 100"
+        )
+    return None
