@@ -168,14 +168,18 @@ EXPLAINED = {
         text(NORMALS.round(1) * 2.54, "{:.3f}"), None),
     "floats in twentieths": (to_steps(UNIT, 0.05), {}, "steps of 0.05: give --dist uniform",
         to_steps(UNIT, 0.05), {"dist": "uniform"}),
-    "floats cut to an odd grid": (to_steps(UNIT, 0.13, np.floor), {}, "give --dist uniform",
-        to_steps(UNIT, 0.13, np.floor), {"dist": "uniform"}),
+    "floats cut to an odd grid": (to_steps(UNIT, 0.11, np.floor), {}, "give --dist uniform",
+        to_steps(UNIT, 0.11, np.floor), {"dist": "uniform"}),
     "some floats rounded": (partly(UNIT, EVERY_OTHER, lambda x: x.round(2)), {},
         "round them all to 2 decimals", UNIT.round(2), None),
     "the later half rounded": (partly(NORMALS, slice(2000, None), np.rint), {"null": "iid"},
         "round them all to whole numbers", NORMALS.round(), None),
     "some in quarters": (partly(NORMALS, EVERY_OTHER, lambda x: to_steps(x, 0.25)), NORM,
         "round them all to steps of 0.25", to_steps(NORMALS, 0.25), None),
+    "some floored inches": (2.54 * partly(NORMALS, EVERY_OTHER, np.floor), CENTIMETRES,
+        "rounded down to steps of 2.54 and others", 2.54 * NORMALS, None),
+    "floats floored to quarters": (to_steps(UNIT, 0.25, np.floor), {}, "cut off to steps of 0.25",
+        UNIT, None),
     "sorted": (np.sort(NORMALS), NORM, "are sorted", NORMALS, None),
     "sorted as text": (b"".join(sorted(text(NORMALS).splitlines(True))), NORM, "are sorted",
         NORMALS, None),
@@ -241,7 +245,7 @@ def test_partly_rounded_draws_give_one_result_whatever_the_reads(fine, which, de
     data = text(partly(NORMALS.round(fine), which, lambda x: x.round(decimals)))
     whole, cut = (check(source, **NORM) for source in (data, iter(pieces(data, 97))))
     assert (whole.verdict, whole.message, whole.samples) == (cut.verdict, cut.message, cut.samples)
-    assert f"round them all to {named}," in whole.message if named else whole.verdict == "pass"
+    assert f"round them all to {named}." in whole.message if named else whole.verdict == "pass"
 
 
 @pytest.mark.parametrize("spelling", ["{}", "{:.1f}", "{:.4f}", "{:.3g}", "{:.6g}"])

@@ -105,7 +105,7 @@ class Rounding:
         if self.grid and self.grid.step <= COARSEST_GRID * np.ptp(quartiles):
             blurred = reaches + stored + self.grid.step / PHASES
             reaches = _widened(blurred, points - self.grid.origin, self.grid.step, fine)
-        return np.asarray(reaches + stored * (step > 0))
+        return np.asarray(reaches + stored * (step > stored))  # it may precede the print too
 
     def overshoot(self, ends: Array, whole: bool) -> Array:
         """How far a value may lie beyond an end of its law: less than a step, if it was cut off."""

@@ -19,6 +19,7 @@ from randtest.nulls.protocol import Null
 from randtest.nulls.sampler import Draws
 
 FIRST_PIECE = 64
+LEAST_ALPHA = 2.0**-40  # at a lower one, a reading would pass on values that it does not fit
 # A stream that is one of many need not reject alone. Kolmogorov's distance is this large in 2%.
 SUSPECT_DISTANCE = 1.5
 
@@ -39,7 +40,7 @@ class Case:
 
     def mended_by(self, values: Array | None = None, null: Null | None = None) -> bool:
         """Whether the values pass with one of these changed, and do not fit as they stand."""
-        return self.passes(self.values if values is None else values, null) and self._misfit
+        return self.passes(self.values if values is None else values, null) and self.misfits
 
     def passes(self, values: Array, null: Null | None = None, law: SampleLaw | None = None) -> bool:
         """Runs the user's test on some numbers, or with a `law` on samples of it."""
@@ -58,7 +59,7 @@ class Case:
             return False
 
     @cached_property
-    def _misfit(self) -> bool:
+    def misfits(self) -> bool:
         if self.kept.refute:
             return True
         try:
@@ -75,7 +76,7 @@ class Case:
         return Settings(
             InputSettings(bits=given.bits if null.uniform else None, record=given.record),
             battery,
-            RunSettings(alpha=run.alpha, jobs=1),
+            RunSettings(alpha=max(run.alpha, LEAST_ALPHA), jobs=1),
         )
 
 

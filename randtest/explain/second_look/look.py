@@ -28,9 +28,9 @@ READINGS: tuple[Reading, ...] = (
     units.percentages,
     sorting.sorted_afterwards,
     grids.rounded_labels,
+    grids.uneven_floats,
     grids.coarse_steps,
     grids.blurred_steps,
-    grids.uneven_floats,
     mixed.partly_rounded,
 )
 OTHERWISE = "If the values and the claim are just as you meant them, give --as-issued"

@@ -5,119 +5,146 @@ other, the values are not draws from any one law, and the codes of dependence wo
 """
 
 import math
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from randtest.core.samples import Array
+from randtest.explain.second_look import steps
 from randtest.explain.second_look.case import Case
 from randtest.laws.rounding import HALF, SINGLE, Rounding, exponents
-from randtest.laws.spacing import find_spacing
+from randtest.laws.spacing import Spacing, find_spacing
 from randtest.nulls.sampler import Draws
 
 MOST_PLACES = 6  # finer rounding moves no cell
 UNLIKELY_NATS = 14
-COMMONEST = 8
-TOLERANCE = 2.0 ** (1 - SINGLE.bits)
+MOST_TRIED = 4
+PILES = (12, 8, 6, 5, 4)  # so many of the commonest values are tried for a grid
 
 
-class Way(NamedTuple):
+@dataclass(frozen=True)
+class Way:
+    """Rounding to a `grid`, or else to so many `digits` in a `base`."""
+
     name: str
-    step: Callable[[Array], Array | float]  # at each of these values
-    origin: float = 0.0
+    grid: Spacing | None = None
+    digits: int = 0
+    base: int = 10
+    is_fitted: bool = False  # to the values, so that print may have moved them off it
 
-    def applied(self, values: Array, finer: int = 1) -> Array:
-        step = self.step(values) / finer
-        return np.asarray(self.origin + step * np.rint((values - self.origin) / step))
+    def step(self, values: Array) -> Array:
+        if self.grid:
+            return np.full(values.shape, self.grid.step)
+        sizes = np.clip(np.abs(values), 1e-300, 1e300)
+        first = exponents(sizes) + 1 if self.base == 10 else np.frexp(sizes)[1]
+        return np.asarray(float(self.base) ** (first - self.digits))
 
-    def holds(self, values: Array, finer: int = 1) -> Array:
-        return np.asarray(
-            np.abs(self.applied(values, finer) - values) <= TOLERANCE * np.abs(values)
-        )
+    def applied(self, values: Array) -> Array:
+        if self.grid:
+            return self.grid.nearest(values)
+        return np.asarray(self.step(values) * np.rint(values / self.step(values)))
+
+    def tolerance(self, values: Array, stored: Rounding) -> Array:
+        if self.is_fitted:
+            return 2 * steps.errors_of(values, stored)
+        return np.abs(values) * (steps.LAST_PLACE if stored.binaries else 2.0**-48)
+
+    def holds(self, values: Array, stored: Rounding) -> Array:
+        return np.asarray(np.abs(self.applied(values) - values) <= self.tolerance(values, stored))
 
 
 def partly_rounded(case: Case) -> str | None:
-    if isinstance(case.null, Draws) and not case.continuous:
-        return None
     values = np.append(case.values, case.kept.recent)
-    with np.errstate(all="ignore"):
-        for way in shown_ways(values):
-            rounded = np.where(np.isfinite(values) & (values != 0), way.applied(values), values)
-            if case.passes(rounded + 0.0):  # which leaves only one sign of zero
-                return (
-                    f"some values seem rounded to {way.name} and others do not, which would be "
-                    f"taken for a fault: round them all to {way.name}, or test the two kinds apart"
-                )
+    if (isinstance(case.null, Draws) and not case.continuous) or not (abs(values) < 1e100).all():
+        return None
+    null = steps.uniform() if case.null.uniform else case.continuous
+    for way, stored in shown_ways(values):
+        if case.passes(way.applied(values) + 0.0):  # which leaves only one sign of zero
+            return _message("rounded", way, f"round them all to {way.name}")
+        if null and way.grid and (case.null.uniform or steps.is_coarse(way.grid, null)):
+            on_it = way.holds(values, stored)
+            if how := steps.way_that_fits(case, null, values, way.grid, on_it):
+                return _message(how, way, "give the values as they were before that")
     return None
 
 
-def shown_ways(values: Array) -> Iterator[Way]:
-    """Ways of rounding that fit far more of the values than chance explains, but not all."""
-    usable = (np.abs(values) > 1e-30) & (np.abs(values) < 1e30)
-    if not usable.any():
-        return
-    points, counts = np.unique(values[usable], return_counts=True)
-    spread = points[:: -(-points.size // 4096)]
-    common = Rounding.of(spread, judged=spread.size)
-    if common.grid or set(common.binaries) - {SINGLE}:  # on these, round values are common
-        return
-    # Only a value that was free to lie at each tenth of a step can show anything.
-    least_step = np.maximum(
-        19 * common.printing_error(np.abs(points)), 64 * TOLERANCE * abs(points)
+def _message(how: str, way: Way, remedy: str) -> str:
+    return (
+        f"some values seem {how} to {way.name} and others do not, which would be taken for a "
+        f"fault: {remedy}"
     )
-    for way in _ways(points, counts, printed=(common.digits or np.inf) <= MOST_PLACES + 1):
-        free = way.step(points) > least_step
-        if _too_many(way, points[free], counts[free]):
-            yield way
 
 
-def _ways(points: Array, counts: Array, printed: bool) -> Iterator[Way]:
-    """The coarser come first, since what was rounded to them fits the finer ones too."""
+def shown_ways(values: Array) -> Iterator[tuple[Way, Rounding]]:
+    """Ways of rounding that fit far more of the values than chance explains, with that of all."""
+    points, counts = np.unique(values[np.abs(values) > 1e-30], return_counts=True)
+    if not points.size:
+        return
+    stored = steps.rounding_of(points)
+    if stored.grid or set(stored.binaries) - {SINGLE}:  # on these, round values are common
+        return
+    # What was rounded in one way fits some others too, but less strikingly.
+    nats = {way: _excess(way, points, counts, stored) for way in _ways(points, counts, stored)}
+    shown = sorted(filter(nats.get, nats), key=lambda way: (not way.is_fitted, -nats[way]))
+    for way in shown[:MOST_TRIED]:
+        yield way, stored
+
+
+def _ways(points: Array, counts: Array, stored: Rounding) -> Iterator[Way]:
+    if grid := _grid_of_piles(points, counts, stored):
+        yield Way(grid.name, grid, is_fitted=True)
     fewest = max(0, -1 - int(np.median(exponents(np.abs(points)))))
-    commonest = points[counts.argsort(kind="stable")[-COMMONEST:]]
-    grid = find_spacing(commonest, TOLERANCE * np.abs(commonest))
-    if grid and (grid.origin or not math.log10(grid.step).is_integer()):
-        yield Way(grid.name, partial(_constant, grid.step), grid.origin)
     for decimals in range(fewest + MOST_PLACES):
         name = Rounding(decimals).describe(1) or f"{decimals} decimals"
-        yield Way(name, partial(_constant, 10.0**-decimals))
+        yield Way(name, Spacing(10.0**-decimals))
     for digits in range(1, MOST_PLACES):
-        yield Way(f"{digits} significant digit{'s' * (digits > 1)}", partial(_last_digit, digits))
-    if not printed:
-        yield Way(HALF.name, lambda values: np.ldexp(1.0, np.frexp(values)[1] - HALF.bits))
+        yield Way(f"{digits} significant digit{'s' * (digits > 1)}", digits=digits)
+    if (stored.digits or np.inf) > MOST_PLACES + 1:
+        yield Way(HALF.name, digits=HALF.bits, base=2)
 
 
-def _constant(step: float, _values: Array) -> float:
-    return step
+def _grid_of_piles(points: Array, counts: Array, stored: Rounding) -> Spacing | None:
+    """Of the commonest values, unless it is one of plain decimals."""
+    order = counts.argsort(kind="stable")
+    commonest = points[order[counts[order] >= 2 * np.median(counts)]]
+    for piles in (commonest[-count:] for count in PILES if count <= commonest.size):
+        if rough := find_spacing(piles, steps.errors_of(piles, stored)):
+            break
+    else:
+        return None
+    grid = steps.refined(rough, piles, float(piles[-1]))
+    # The other values on it sharpen the fit, as far out as there are any.
+    for _ in range(4):
+        on_it = np.abs(points - grid.nearest(points)) <= 2 * steps.errors_of(points, stored)
+        grid = steps.refined(grid, np.repeat(points[on_it], counts[on_it].clip(0, 9)), piles[-1])
+    decimal = Spacing(10.0 ** round(math.log10(grid.step)))
+    is_decimal = abs(grid.step / decimal.step - 1) < 0.01
+    return None if is_decimal and np.allclose(decimal.nearest(piles), piles, 1e-6, 0) else grid
 
 
-def _last_digit(digits: int, values: Array) -> Array:
-    return np.asarray(10.0 ** (exponents(np.abs(values)) + 1 - digits))
-
-
-def _too_many(way: Way, points: Array, counts: Array) -> bool:
-    """Of the values on a grid that is ten times as fine, a tenth should be on the way's."""
-    finer, held = way.holds(points, 10), way.holds(points)
+def _excess(way: Way, points: Array, counts: Array, stored: Rounding) -> float:
+    """How unlikely it is that so many values fit the way by chance, in nats; or 0."""
+    width = np.maximum(stored.printing_error(np.abs(points)), way.tolerance(points, stored))
+    chances = 2 * width / way.step(points)
+    free = chances < 1 / 4  # to lie between the way's steps
+    held = free & way.holds(points, stored)
     # The two commonest do not count: stuck or clipped values are faults.
     piles = np.unique(way.applied(points[held]), return_inverse=True)[1]
     short = np.sort(np.bincount(piles, counts[held]))[:-2]
-    others = counts[finer & ~held]
-    if _is_unlikely(short.size, others.size):
-        return True
+    expected = chances[free] @ counts[free]
+    if _nats(short.size, chances[free].sum()) > UNLIKELY_NATS:
+        return _nats(counts[held].sum(), expected)
     # Where nearly every point comes up, only their counts can tell. A lookup table has gaps.
-    return _is_unlikely(short.sum(), others.sum()) and _has_no_gaps(way, points, counts)
-
-
-def _is_unlikely(count: float, others: float) -> bool:
-    """By Chernoff's bound, if each is counted with chance 1/10."""
-    expected = (count + others) / 10
-    return count > expected and count * (math.log(count / expected) - 1) + expected > UNLIKELY_NATS
-
-
-def _has_no_gaps(way: Way, points: Array, counts: Array) -> bool:
     shares = counts.cumsum() / counts.sum()
-    bulk = points[(shares > 0.1) & (shares < 0.9)]
-    steps = np.count_nonzero(np.unique(way.applied(bulk)))  # 0 is never among the points
-    return bool(3 * way.holds(bulk).sum() > 2 * steps)
+    bulk = (shares > 0.1) & (shares < 0.9)
+    wanted = np.count_nonzero(np.unique(way.applied(points[bulk])))  # 0 is not among the points
+    has_gaps = 3 * np.count_nonzero(held & bulk) <= 2 * wanted
+    if has_gaps or _nats(short.sum(), expected) <= UNLIKELY_NATS:
+        return 0.0
+    return _nats(counts[held].sum(), expected)
+
+
+def _nats(count: float, expected: float) -> float:
+    """How unlikely so many are, by Chernoff's bound."""
+    return count * (math.log(count / expected) - 1) + expected if count > expected > 0 else 0.0

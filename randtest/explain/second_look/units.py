@@ -5,13 +5,17 @@ import numpy as np
 from randtest.explain.second_look.case import Case
 from randtest.nulls.sampler import Draws
 
+FEWEST_DOTTED = 3  # a single fraction among counts is a fault
+
 
 def thousands(case: Case) -> str | None:
     values, scaled = case.values, np.rint(case.values * 1000)
     if not isinstance(case.null, Draws) or not (np.abs(values) < 1000).all():
         return None
     dotted = values != np.rint(values)
-    if not dotted.any() or not np.allclose(values * 1000, scaled, rtol=2.0**-22, atol=0):
+    if not values.size or dotted.sum() < min(FEWEST_DOTTED, values.size):
+        return None
+    if not np.allclose(values * 1000, scaled, rtol=2.0**-22, atol=0):
         return None
     # 2 and 2.000 are the same number, so each is given the size that lies nearer to the others.
     middle = np.median(scaled[dotted]) if dotted.mean() > 1 / 2 else np.median(values[~dotted])
