@@ -291,6 +291,13 @@ def test_a_slow_pipe_is_waited_for_while_a_reading_fits(monkeypatch):
     assert check(slowly(), dist="expon(2)").verdict == "fail"
 
 
+def test_a_value_that_stops_the_reader_is_explained_whatever_the_reads():
+    """The last value may have been cut off, which is an error and no rejection."""
+    data = text([*drawn("integers", 1, 6)[:12], 6]).rstrip()
+    for source in (data, iter(pieces(data, 5))):
+        assert "randint(low=1, high=7)" in check(source, dist="randint(1, 6)", format="int").message
+
+
 def test_every_output_agrees_with_the_verdict(tmp_path):
     (path := tmp_path / "draws").write_bytes(text(drawn("uniform", 2, 5)))
     options = [path, "--dist", "uniform(2,5)", "--codes", FEW_CODES]

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
@@ -123,7 +124,11 @@ class Feeder:
             # The first wait is for a start, and foretells no pause.
             flow.usual_silence = max(flow.usual_silence, (heard - asked) * (2 if flow.bytes else 1))
             flow.bytes += block.nbytes
-            self._take(block)
+            try:
+                self._take(block)
+            except InputError:
+                self._read_past_error(source)
+                raise
             asked = time.monotonic()
             if run.nbytes and flow.bytes >= run.nbytes and not session.cut:
                 return flow.bytes != source.size, None
@@ -137,6 +142,20 @@ class Feeder:
                 f"of {format_size(whole)}."
             )
         return True, flow.stall(run)
+
+    def _read_past_error(self, source: Source) -> None:
+        look = self._session.second_look
+        began = heard = time.monotonic()
+        with suppress(InputError):  # the first error is the one to report
+            while look.wants_data and not self._stop():
+                now = time.monotonic()
+                if self._waited_enough(now - began, now - heard):
+                    return
+                if (block := source.read(POLL_SECONDS)) is not None:
+                    if not len(block):
+                        return
+                    look.add(block)
+                    heard = time.monotonic()
 
     def _waited_enough(self, seconds: float, silence: float) -> bool:
         used = max(seconds / LOOKAHEAD_SECONDS, silence / LOOKAHEAD_SILENCE_SECONDS)

@@ -63,7 +63,6 @@ class Session:
         self._ones = Ones(settings.run.as_issued)
         self._samples_left = settings.run.samples or math.inf
         self._error: str | None = None
-        self._misread = False  # whether that error is about the data
         self._torn = False  # in the middle of a chunk, so nothing more may be tested or saved
         self._closed: Result | None = None
         self._began = time.perf_counter()
@@ -154,8 +153,9 @@ class Session:
                 yield
         except BaseException as error:
             self._error = cause(error)
-            self._misread = isinstance(error, InputError)
             self._torn |= not isinstance(error, InputError)
+            if not self._torn:
+                self.second_look.begin_at_error(self._engine)
             raise
 
     def _overdue(self) -> bool:
@@ -209,11 +209,11 @@ class Session:
             self.bytes_tested = engine.bytes
 
     def _look_again(self, cut: bool) -> None:
+        self.second_look.conclude(ended=not (cut or self.cut))
         if self.judge.rejected:
-            self.second_look.conclude(ended=not (cut or self.cut))
             self._withhold()
-        elif self._misread and (reason := self.second_look.of_error(self._engine)):
-            self._error = f"{self._error}. {reason[0].upper()}{reason[1:]}"
+        elif reason := self.second_look.reason:
+            self._error = f"{reason}. As the input stands, {self._error}"
 
     def _withhold(self) -> None:
         if reason := self.second_look.reason:
@@ -236,7 +236,8 @@ class Session:
     def _result(self, final: bool) -> Result:
         with suppress(InputError):
             self.save(only_if_due=False)
-        rejected, explained = self.judge.rejected, self.second_look.reason
+        rejected = self.judge.rejected
+        explained = self.second_look.reason if rejected else None
         result = Result(
             input=self._name,
             format=self._decoder.format,

@@ -46,7 +46,7 @@ class SecondLook:
         self.live = True
         self._settings, self._null, self._decoder = settings, null, decoder
         self._kept = Kept(settings, null, decoder)
-        self._begun = False
+        self._begun = self._at_error = False
 
     @property
     def wants_data(self) -> bool:
@@ -72,6 +72,17 @@ class SecondLook:
             self._begun = True
             self._kept.begin(engine, may_be_sorted=not self.live)
 
+    def begin_at_error(self, engine: Engine | None) -> None:
+        """The decoder has stopped, perhaps at a value that a reading explains."""
+        if not self._begun and not self.concluded and self._kept.reads_past_errors:
+            self._begun = self._at_error = True
+            self._kept.begin(engine, may_be_sorted=False)
+
+    def add(self, data: object) -> None:
+        """Input that follows an error, and so is not tested."""
+        with self.keeping(data):
+            pass
+
     def in_doubt(self) -> bool:
         """Whether more data is worth waiting for."""
         return self.wants_data and (self._kept.is_rising or bool(self._at_first_sight))
@@ -81,21 +92,13 @@ class SecondLook:
             self._kept.finish(ended)
             self.reason, self.concluded = self._explain(self._kept.count), True
 
-    def of_error(self, engine: Engine | None) -> str | None:
-        """What explains a value at which the decoder has stopped."""
-        if self.concluded or not self._kept.reads_past_errors:
-            return None
-        self._kept.begin(engine, may_be_sorted=False)
-        self._kept.finish(ended=False)
-        return self._first_reading(self._kept.count)
-
     @cached_property
     def _at_first_sight(self) -> str | None:
         return self._explain(self._kept.tested)
 
     def _explain(self, count: int) -> str | None:
         reason = self._first_reading(count)
-        return reason and f"{reason}. {OTHERWISE}"
+        return f"{reason}. {OTHERWISE}" if reason and not self._at_error else reason
 
     def _first_reading(self, count: int) -> str | None:
         if self._kept.misses_fault:
