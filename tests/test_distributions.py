@@ -251,7 +251,7 @@ def test_weights_follow_the_range():
     rolls = np.random.default_rng(15).choice([1, 2, 3], 5000, p=[0.5, 0.3, 0.2])
     assert randtest.check(rolls, weights="5,3,2", range="1..3").verdict == "pass"
     assert randtest.check(rolls, weights="3=1/5,1=0.5,2=0.3").verdict == "pass"
-    assert "--range" in summaries(randtest.check(rolls, weights="5,3,2"))
+    assert "--range 1..3" in randtest.check(rolls, weights="5,3,2").message
     assert "3 is too rare" in summaries(randtest.check(rolls, weights="5,3,3", range="1..3"))
 
 

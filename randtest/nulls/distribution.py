@@ -100,10 +100,12 @@ class Distribution(Draws):
         impossible = ~(np.isfinite(values) & (values >= low) & (values <= high))
         if self.law.discrete:
             impossible |= values != np.floor(values)
-        for value in np.unique(values[impossible]):
+        while impossible.any():
+            value = values[impossible.argmax()]
             rounding = Rounding.of(np.append(value, opening), self.law.discrete)
-            if _stated(self.law).excuses(np.array([value]), rounding)[0]:
-                impossible &= values != value
+            if not _stated(self.law).excuses(np.array([value]), rounding)[0]:
+                break
+            impossible &= values != value
         return values, impossible
 
 
