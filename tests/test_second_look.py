@@ -154,7 +154,7 @@ EXPLAINED = {
     "some thousands": (
         partly((1e3 * NORMALS).round(), np.abs(NORMALS) > 0.9995, lambda x: x / 1000),
         {"dist": "norm(0,1000)"}, "mark thousands", (1e3 * NORMALS).round(), None),
-    "percentages": (text(100 * UNIT, "{:.1f}"), {"dist": "uniform"}, "by 100", UNIT.round(3), None),
+    "percentages": ((100 * UNIT).round(1), {"dist": "uniform"}, "by 100", UNIT.round(3), None),
     "angles": (ANGLES, {"dist": "vonmises(4, 1)"}, "subtract 2 pi",
         partly(ANGLES, np.pi < ANGLES, lambda x: x - 2 * np.pi), None),
     "counted from 1": (DICE, {"weights": [1] * 6}, "--range 1..6",
@@ -283,9 +283,9 @@ def test_a_slow_pipe_is_waited_for_while_a_reading_fits(monkeypatch):
     """The opening fits NumPy's meaning, and what comes after a pause does not."""
 
     def slowly():
-        yield text(drawn("exponential", 2)[:1000])
+        yield drawn("exponential", 2)[:1000]
         time.sleep(0.3)
-        yield text(drawn("exponential", 3))
+        yield drawn("exponential", 3)
 
     monkeypatch.setattr(feeder, "LOOKAHEAD_SILENCE_SECONDS", 0.1)
     assert check(slowly(), dist="expon(2)").verdict == "fail"

@@ -60,7 +60,7 @@ class Case:
 
     @cached_property
     def misfits(self) -> bool:
-        if self.kept.refute:
+        if self.kept.holds_rejection:
             return True
         try:
             batches = _decoded(self.values, self.null, self._plain_settings(self.null))

@@ -37,7 +37,7 @@ class Kept:
         self.recent: Array = np.empty(0)  # the numbers before a rejection that came later
         self.runs: Runs | None = None
         self.ended = False
-        self.refute = False  # whether they are known to reject the claim as they stand
+        self.holds_rejection = False  # whether the values are known to fail as they stand
         self.misses_fault = False  # whether an impossible value came after them
         self._settings, self._null, self._first_decoder = settings, null, decoder
         # Rows are not kept.
@@ -103,7 +103,7 @@ class Kept:
 
     def _note_rejection(self, engine: Engine) -> None:
         later = self.tested - (self._wanted if self._decoder else self.count)
-        self.refute = later <= 0
+        self.holds_rejection = later <= 0
         self.misses_fault = later > 0 and any(it.code == "support" for it in engine.findings())
         if later > 0 and self.count and engine.setup.law.is_real and not self.misses_fault:
             assert engine.recent_samples is not None

@@ -97,13 +97,10 @@ class SecondLook:
         return self._explain(self._kept.tested)
 
     def _explain(self, count: int) -> str | None:
-        reason = self._first_reading(count)
-        return f"{reason}. {OTHERWISE}" if reason and not self._at_error else reason
-
-    def _first_reading(self, count: int) -> str | None:
         if self._kept.misses_fault:
             return None
         case = Case(self._settings, self._null, self._decoder, self._kept, count)
         with suppress(jit.StillCompilingError):
-            return next(filter(None, (reading(case) for reading in READINGS)), None)
+            for reason in filter(None, (reading(case) for reading in READINGS)):
+                return reason if self._at_error else f"{reason}. {OTHERWISE}"
         return None
