@@ -1,9 +1,11 @@
 """Good data that was stored or described in another way never fails, and bad data still does."""
 
+import os
 import random
 import re
 import shlex
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -282,13 +284,18 @@ def test_a_long_sorted_file_is_read_to_its_end():
 def test_a_slow_pipe_is_waited_for_while_a_reading_fits(monkeypatch):
     """The opening fits NumPy's meaning, and what comes after a pause does not."""
 
-    def slowly():
-        yield drawn("exponential", 2)[:1000]
-        time.sleep(0.3)
-        yield drawn("exponential", 3)
+    def write(pipe):
+        with open(pipe, "wb", 0) as file:
+            file.write(text(drawn("exponential", 2)[:1000]))
+            time.sleep(1)
+            file.write(text(drawn("exponential", 3)[:2000]))
 
-    monkeypatch.setattr(feeder, "LOOKAHEAD_SILENCE_SECONDS", 0.1)
-    assert check(slowly(), dist="expon(2)").verdict == "fail"
+    monkeypatch.setattr(feeder, "LOOKAHEAD_SILENCE_SECONDS", 0.01)
+    monkeypatch.setattr(feeder, "PATIENCE", 10_000)
+    reading, writing = os.pipe()
+    with ThreadPoolExecutor(1) as threads, open(reading, "rb") as file:
+        threads.submit(write, writing)
+        assert check(file, dist="expon(2)", header=False).verdict == "fail"
 
 
 def test_a_value_that_stops_the_reader_is_explained_whatever_the_reads():
