@@ -285,7 +285,7 @@ def test_a_slow_pipe_is_waited_for_while_a_reading_fits(monkeypatch):
     """The opening fits NumPy's meaning, and what comes after a pause does not."""
 
     def write(pipe):
-        with open(pipe, "wb", 0) as file:
+        with os.fdopen(pipe, "wb", 0) as file:
             file.write(text(drawn("exponential", 2)[:1000]))
             time.sleep(1)
             file.write(text(drawn("exponential", 3)[:2000]))
@@ -293,7 +293,7 @@ def test_a_slow_pipe_is_waited_for_while_a_reading_fits(monkeypatch):
     monkeypatch.setattr(feeder, "LOOKAHEAD_SILENCE_SECONDS", 0.01)
     monkeypatch.setattr(feeder, "PATIENCE", 10_000)
     reading, writing = os.pipe()
-    with ThreadPoolExecutor(1) as threads, open(reading, "rb") as file:
+    with ThreadPoolExecutor(1) as threads, os.fdopen(reading, "rb") as file:
         threads.submit(write, writing)
         assert check(file, dist="expon(2)", header=False).verdict == "fail"
 
