@@ -1,5 +1,7 @@
 """The cells of a distribution of SciPy, with bounds that allow for rounding and for its errors."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from randtest.core.errors import InputError
@@ -16,6 +18,7 @@ FAR = 2.0**-30  # the cells tell enough of a value that has a greater chance bey
 # The sampler's grid may double a tail, and as much again is allowed to the density.
 TAIL_FACTOR = 4
 TINY = float(np.finfo(float).tiny)
+KEPT_SLACKS = 64  # a grid's step is known a little differently from each chunk
 
 
 class Stated(Ladder):
@@ -37,13 +40,14 @@ class Stated(Ladder):
         self._least, self._greatest = computable_sizes(law)
         self.values = self._typical_values()
         quartiles = np.interp([0.25, 0.75], self.below[1:], self.values).tolist()
+        self._quartiles = np.array(quartiles)
         self.typical_size: float = max(map(abs, quartiles))
         self._spread: float = quartiles[1] - quartiles[0]
         self.rarest = float(self.values[self.chances.argmin()])
         self._far_from = self._far_values()
         # SciPy's CDF of this one reaches 0 and 1 well within its heavy tails.
         self._ends_early = getattr(law.family, "name", "") == "levy_stable"
-        self._slacks: dict[Rounding, Array] = {}
+        self._slack_of = lru_cache(KEPT_SLACKS)(self._slack)
         self._least_reach = self._reach(Rounding(), self._edges + self.discrete / 2)
         self._least_band = self._band(self._edges, self._least_reach)
         self.even = self._as_range()
@@ -76,17 +80,14 @@ class Stated(Ladder):
         return Rounding.of(samples, self.discrete)
 
     def slack(self, samples: Array) -> Array:
-        rounding = self.rounding(samples)
-        if rounding not in self._slacks:
-            self._slacks[rounding] = self._slack(rounding)
-        return self._slacks[rounding]
+        return self._slack_of(self.rounding(samples))
 
     def excuses(self, values: Array, rounding: Rounding) -> Array:
         """Which of some values outside the support can be values of it that were rounded."""
         ends = np.array(self.support)
         finite = np.isfinite(ends)
         cancelled = DOUBLE_ERROR * np.abs(ends[finite]).max(initial=0) * (not self.discrete)
-        reach = rounding.reach(np.where(finite, ends, 0), self.discrete) + cancelled
+        reach = rounding.overshoot(np.where(finite, ends, 0), self.discrete) + cancelled
         near = (values >= ends[0] - reach[0]) & (values <= ends[1] + reach[1])
         for side, outwards in enumerate((-1, 1)):
             if (infinite := values == outwards * np.inf).any():
@@ -157,9 +158,11 @@ class Stated(Ladder):
 
     def _slack(self, rounding: Rounding) -> Array:
         edges, below = self._edges, self.below[1:-1]
-        reach = self._reach(rounding, edges + self.discrete / 2)
+        reaches = rounding.reaches(edges + self.discrete / 2, self.discrete, self._quartiles)
+        reaches = np.maximum(reaches, self._least)
+        reach = reaches.max(axis=0)
         band, wider = self._least_band.copy(), reach > 2 * self._least_reach
-        band[:, wider] = self._band(edges[wider], reach[wider])
+        band[:, wider] = self._band(edges[wider], reaches[:, wider])
         greatest = self._overflow(rounding)
         high, low = edges > greatest - reach, edges < reach - greatest
         if high.any() or low.any():
@@ -181,7 +184,7 @@ class Stated(Ladder):
         """The CDF on each side of the edges. A small reach is doubled, to serve for more."""
         reach = reach * (2 if reach is self._least_reach else 1)
         with quietly():
-            sides = np.array([edges - reach, edges + reach])
+            sides = edges + reach * [[-1], [1]]
             if self.discrete:
                 sides = np.where(reach > 0, [np.floor(sides[0]), np.ceil(sides[1])], edges)
             lower, upper = np.reshape(self._cuts.cdf(sides.ravel()), (2, -1))
