@@ -23,6 +23,7 @@ from randtest.nulls import choose_null
 from randtest.sources import open_object
 from randtest.tokens.lines import TokenLines
 
+MOST_STEPS = 40  # that the user takes, as in removing lines one by one
 CARDS = [rank + suit for rank in "A23456789TJQK" for suit in "shdc"]
 FRUITS = ["apple", "cherry", "fig", "lemon", "mango", "pear", "plum"]
 LOOT = {"common": 70, "rare": 25, "epic": 5}
@@ -192,7 +193,13 @@ def saved_file(seed, bad=False):
         values = [rounding(float(value)) for value in drawn]
     if kind.tokens and (key := pick([str, lambda it: it[::-1], str.lower], 0.2)):
         values = sorted(values, key=key)
-    if kind.options.get("null") == "subset" and rng.random() < 0.5:
+    if kind.rounded and rng.random() < 0.1:  # only some are rounded
+        values = [it if rng.random() < 0.7 else repr(round(float(it), 1)) for it in drawn]
+    if ("dist" in kind.options or "weights" in kind.options) and rng.random() < 0.08:
+        values = sorted(values, key=float if "dist" in kind.options else str)
+    if not isinstance(values[0], str) and rng.random() < 0.08:
+        values = sorted(values)
+    elif kind.options.get("null") == "subset" and rng.random() < 0.5:
         values = [sorted(row, key=int) for row in values]
     file = _with_mishaps(rng, pick, _dressed(rng, pick, kind, values), len(values))
     file = replace(file, original=plainly(drawn), newline=pick(["\r\n", "\r", "\n\n"], 0.3, "\n"))
@@ -300,16 +307,20 @@ def outcome_of_good(seed, **options):
     samples, message = read(file)
     if result.verdict == "fail" or fault:
         return f"FAIL: {fault or result.findings[0].summary}"
-    if message and result.message != message:
+    if result.verdict == "pass":
+        return "read" if (samples, message) == (clean, None) else "misread"
+    if message and message not in result.message and "--as-issued" not in result.message:
         return f"the reads matter: {message} / {result.message}"
-    for _ in range(40):
+    for _ in range(MOST_STEPS):
+        if (
+            not message and samples != clean
+        ):  # the reader lets it through, and a second look stops it
+            message = run(file, **options).message
         if not message or (file := followed(file, message)) is None:
             break
         samples, message = read(file)
     if message or samples != clean:
-        return f"no remedy: {message}" if message else f"misread: {len(samples)} of {len(clean)}"
-    if result.verdict == "pass":
-        return "read"
+        return f"no remedy: {message}" if message else "misread after the remedy"
     again = run(file, **options)
     if again.verdict == "error":  # for its rounding or its order
         again = run(file.original, **options)

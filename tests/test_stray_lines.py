@@ -107,7 +107,7 @@ def test_an_item_that_never_moves_fails():
 def test_printed_sets_are_no_shuffles_but_other_braces_are():
     printed = text(set(row) for row in DECKS)
     assert "as Python prints a set" in randtest.check(printed, **SHUFFLE, **QUICK).message
-    assert randtest.check(printed, **SHUFFLE, **QUICK, header=False).verdict == "fail"
+    assert randtest.check(printed, **SHUFFLE, **QUICK, as_issued=True).verdict == "fail"
     assert randtest.check(text(rows(DECKS, ", ", "{{{}}}")), **SHUFFLE, **QUICK).verdict == "pass"
 
 
@@ -127,6 +127,35 @@ def test_an_impossible_value_convicts_only_where_no_line_was_guessed(values, opt
     for source, stated in ((saved, {"header": False}), (saved, {"match": ".+"}), (values, {})):
         result = randtest.check(source, **options, **stated, **QUICK)
         assert (result.verdict, result.findings[0].code) == ("fail", "support")
+
+
+@pytest.mark.parametrize(
+    ("values", "stray", "options"),
+    [
+        (NORMALS.tolist(), 2000, NORM),
+        (RNG.poisson(4, 900).tolist(), 450, {"dist": "poisson(4)"}),
+        (RNG.integers(2**64, size=900, dtype=np.uint64).tolist(), 450, {"bits": 64}),
+    ],
+)
+def test_a_few_absurd_numbers_do_not_convict_but_many_do(values, stray, options):
+    few = text(values[:450], [stray], values[450:], [stray])
+    result = randtest.check(few, **options)
+    assert result.verdict == "error" and result.message.startswith(f"line 451: {stray} is far")
+    assert randtest.check(few, **options, header=False).verdict == "fail"
+    many = text(values[:450], [stray] * 30, values[450:])
+    assert randtest.check(many, **options).verdict == "fail"
+
+
+@pytest.mark.parametrize(("values", "options"), [(rows(DECKS), SHUFFLE), (TOKENS, {})])
+def test_lines_that_were_sorted_do_not_convict(values, options):
+    for ordered in (sorted(values), sorted(values, reverse=True)):
+        assert "are sorted" in randtest.check(text(ordered), **options, **QUICK).message
+    assert randtest.check(text(sorted(values)), **options, as_issued=True).verdict == "fail"
+
+
+def test_a_counter_in_hex_is_no_sorted_list():
+    counter = text(f"{2**100 + 977 * n:032x}" for n in range(900))
+    assert randtest.check(counter, format="hex", **QUICK).verdict == "fail"
 
 
 def spoilt(values, odd):

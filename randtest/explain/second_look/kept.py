@@ -13,7 +13,7 @@ import numpy as np
 
 from randtest.core.blocks import Block, as_block
 from randtest.core.errors import InputError
-from randtest.core.samples import Array, Batch, SampleLaw
+from randtest.core.samples import Array, Batch, Place, SampleLaw
 from randtest.core.settings import Settings
 from randtest.core.units import MIB
 from randtest.engine import Engine
@@ -45,16 +45,16 @@ class Kept:
         self._room = 0 if isinstance(null, Sampler) and not isinstance(null, Draws) else HELD_BYTES
         self._blocks: list[Block] = []
         self._decoder: Decoder | None = None
-        self._pieces: list[Array] = []
+        self._pieces: list[Batch] = []
         self._wanted, self._samples_left = 0, settings.run.samples or 1 << 63
 
     @property
     def values(self) -> Array:
-        return np.concatenate(self._pieces) if self._pieces else np.empty(0)
+        return np.concatenate([it.values for it in self._pieces] or [np.empty(0)])
 
     @property
     def is_text(self) -> bool:
-        return bool(self._first_decoder.head) and self._first_decoder.format not in ("raw", "npy")
+        return self._first_decoder.reading is not None
 
     @property
     def reads_past_errors(self) -> bool:
@@ -70,6 +70,13 @@ class Kept:
     def wants_data(self) -> bool:
         more = self.count < self._wanted or bool(self.runs and self.runs.may_be_sorted)
         return more and self._decoder is not None and self._samples_left > 0
+
+    def place(self, index: int) -> Place:
+        for piece in self._pieces:
+            if index < piece.values.size:
+                break
+            index -= piece.values.size
+        return piece.place(index)
 
     @contextmanager
     def adding(self, data: object) -> Iterator[None]:
@@ -149,8 +156,8 @@ class Kept:
                 values = batch.values[: self._samples_left]
                 self._samples_left -= values.size
                 if self.count < self._wanted:
-                    self._pieces.append(values[: self._wanted - self.count].copy())
-                    self.count += self._pieces[-1].size
+                    self._pieces.append(batch.holding(values[: self._wanted - self.count].copy()))
+                    self.count += self._pieces[-1].values.size
                 if self.runs:
                     self.runs.add(values)
                 if batch.refutation:

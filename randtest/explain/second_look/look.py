@@ -12,7 +12,7 @@ from functools import cached_property
 from randtest.core import jit
 from randtest.core.settings import Settings
 from randtest.engine import Engine
-from randtest.explain.second_look import grids, mixed, parameters, sorting, units
+from randtest.explain.second_look import grids, lines, mixed, parameters, sorting, units
 from randtest.explain.second_look.case import Case
 from randtest.explain.second_look.kept import Kept
 from randtest.formats import Decoder
@@ -33,6 +33,8 @@ READINGS: tuple[Reading, ...] = (
     grids.blurred_steps,
     mixed.partly_rounded,
 )
+# These cannot explain a value at which the reader has stopped.
+OF_LINES: tuple[Reading, ...] = (lines.stray_numbers, lines.doubtful_layout)
 OTHERWISE = "If the values and the claim are just as you meant them, give --as-issued"
 
 
@@ -100,7 +102,8 @@ class SecondLook:
         if self._kept.misses_fault:
             return None
         case = Case(self._settings, self._null, self._decoder, self._kept, count)
+        readings = READINGS if self._at_error else (*READINGS, *OF_LINES)
         with suppress(jit.StillCompilingError):
-            for reason in filter(None, (reading(case) for reading in READINGS)):
+            for reason in filter(None, (reading(case) for reading in readings)):
                 return reason if self._at_error else f"{reason}. {OTHERWISE}"
         return None

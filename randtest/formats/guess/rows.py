@@ -12,7 +12,7 @@ from randtest.formats.guess.decoration import skeleton
 from randtest.formats.guess.draft import Draft
 from randtest.formats.guess.header import numbers_columns
 from randtest.formats.guess.labels import BRACKETS, DELIMITERS, Labelled
-from randtest.formats.guess.spelling import BLANK_NUMBERS
+from randtest.formats.guess.spelling import BLANK_NUMBERS, SORTED, are_sorted
 from randtest.formats.items import number_of, sorted_items
 from randtest.formats.values.decimals import Floats
 from randtest.formats.values.parser import WHITESPACE, Parser
@@ -23,7 +23,7 @@ DOUBTFUL_COLUMNS, SURE_COLUMNS = 7, 15
 FIXED_BITS = 24
 SETS = (
     "the rows are in braces, as Python prints a set, and a set forgets the order of its draws: "
-    "save lists, or give --null subset. If they are in the order drawn, give --no-header"
+    "save lists, or give --null subset"
 )
 _WRAPPED_BY_R = re.compile(rb"\n *\[\d\d+\] .*\n *\[1\] ")
 _SPREAD = re.compile(rb"\[\s*\[|\] *, *\[|\[[^\[\]\n]*\n")  # brackets that do not keep to a line
@@ -73,7 +73,9 @@ class Rows(Labelled):
         if not self._listed:
             self._refuse_fixed_item([self.split(text) for text in draft.later])
         if draft.request.ordered and "{" in set(draft.lines[-1].saved) - set(self.reserved):
-            self.doubt = None if draft.request.stated else SETS
+            self.doubt = SETS
+        elif are_sorted(list(map(self.split, draft.texts))):
+            self.doubt = SORTED
         unit = "character" if self.by_character else "item"
         self.name = f"rows of {length:,} {unit}{'s' * (length > 1)}"
         draft.request = replace(draft.request, items=self.items)

@@ -10,7 +10,14 @@ from randtest.formats.guess.decoration import set_aside
 from randtest.formats.guess.draft import Draft, NoValuesError, ending, fields_in, mostly
 from randtest.formats.guess.header import numbers_columns
 from randtest.formats.guess.odd_columns import refuse_odd_columns
-from randtest.formats.guess.spelling import BLANK_NUMBERS, Spelling, one_of, usual_fields
+from randtest.formats.guess.spelling import (
+    BLANK_NUMBERS,
+    SORTED,
+    Spelling,
+    are_sorted,
+    one_of,
+    usual_fields,
+)
 from randtest.formats.guess.tables import DELIMITERS, EVERY_COLUMN, refuse_table
 from randtest.formats.items import number_of
 from randtest.formats.values.parser import WHITESPACE, Parser
@@ -212,6 +219,11 @@ class Samples(Spelling):
         wordlike = format == "base64" or len(self.reserved) >= 36
         if wordlike and self._spelt.longest < WRAPPED_CHARACTERS:
             self.usual = self._spelt
+        # A counter is sorted too, but each of its lines is nearly the one before.
+        ends = {text[len(text) // 2 : 3 * len(text) // 4] for text in draft.later}
+        varied = 2 * len(ends) > len(rows) and format not in NUMBERS
+        if varied and are_sorted([text.split() for text in draft.texts]):
+            self.doubt = SORTED
         if format == "float":
             fields = (field for row in rows for field in row)
             digits = max(len(re.sub(r"^[0.]*|[.]|[eE].*", "", it)) for it in [*fields, ""])

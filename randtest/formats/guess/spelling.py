@@ -12,6 +12,11 @@ from randtest.formats.values.parser import Parser
 # Of the lines that may be blank, where an empty line could be an empty draw, or a missing one.
 BLANK_WORDS, BLANK_NUMBERS = 1 / 100, 1 / 4
 SHORT_NUMBER = 16  # digits
+FEWEST_SORTED = 24
+SORTED = (
+    "the lines are sorted: give them in the order in which they were drawn, or shuffle them, "
+    "as `shuf` does"
+)
 
 
 class Spelling(ABC):
@@ -76,6 +81,17 @@ def usual_fields(texts: list[str], pattern: str) -> Usual:
     if shortest < longest <= SHORT_NUMBER and characters <= set("-0123456789"):
         shortest = 1
     return Usual(shortest, longest, characters, pattern)
+
+
+def are_sorted(rows: list[list[str]]) -> bool:
+    """Upwards or downwards, as text in any locale or as numbers."""
+    keys = (
+        " ".join,
+        lambda row: re.sub(r"[\W_]", "", "".join(row)).casefold(),
+        lambda row: " ".join(field.rjust(40) for field in row),
+    )
+    orders = (list(map(key, rows)) for key in keys) if len(rows) >= FEWEST_SORTED else ()
+    return any(len(set(it)) > 2 and sorted(it) in (it, it[::-1]) for it in orders)
 
 
 def shape_of(text: str) -> str:
