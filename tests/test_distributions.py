@@ -244,7 +244,7 @@ def test_every_form_of_labels_gives_one_result():
         assert evidence(randtest.check(form, **{"weights": weights} | options)) == clean
     assert "--column" in randtest.check(table.encode(), weights=weights).message
     labels[500] = "green"
-    assert "Line 501: 'green' is not among" in summaries(randtest.check(labels, weights=weights))
+    assert "Index 500: 'green' is not among" in summaries(randtest.check(labels, weights=weights))
 
 
 def test_weights_follow_the_range():
@@ -348,14 +348,14 @@ def test_a_listed_fraction_may_be_off_in_its_last_places():
 )
 def test_an_impossible_last_value_that_may_be_cut_off_gives_no_verdict(values, claim):
     text = "\n".join(map(str, np.random.default_rng(1).choice(values, 500)))
-    cut = randtest.check(text[:-1].encode(), **claim)
+    cut = randtest.check(text[:-1].encode(), **claim, header=False)
     assert cut.verdict == "error" and "may be cut off" in cut.message
     for whole in (f"{text[:-1]}\n", f"{text[:-1]}\n{values[0]}"):
-        assert randtest.check(whole.encode(), **claim).verdict == "fail"
+        assert randtest.check(whole.encode(), **claim, header=False).verdict == "fail"
 
 
 def test_names_before_lines_of_labels_do_not_refute():
     rows = np.random.default_rng(1).choice(["heads", "tails"], (100, 30))
     text = "".join(f"run{n}: {' '.join(row)}\n" for n, row in enumerate(rows))
     result = randtest.check(text.encode(), weights="heads=1,tails=1")
-    assert result.verdict == "error" and "no item" in result.message
+    assert evidence(result) == evidence(randtest.check(rows.ravel(), weights="heads=1,tails=1"))

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from randtest.core.samples import Array
+if TYPE_CHECKING:  # the report uses this module, and `--help` must not wait for NumPy
+    from randtest.core.samples import Array
 
 
 def amount(expected: float) -> str:
@@ -22,7 +23,7 @@ def how_often(seen: float, expected: float) -> str:
     return f"{seen:,.0f} time{'s' * bool(seen != 1)}, against {amount(expected)} expected"
 
 
-def histogram(x: str, labels: Sequence[str], seen: Array, expected: Array) -> dict[str, Any]:
+def histogram(x: str, labels: Sequence[str], seen: "Array", expected: "Array") -> dict[str, Any]:
     return {
         "kind": "histogram",
         "x": x,

@@ -335,7 +335,11 @@ def min_entropy(claim: float) -> Sequence[Code]:
     )
 # fmt: on
 
-UNIFORM_WITH_DRAWS = (*UNIFORM, *distribution_codes.for_ranges())
+_FOR_RANGES = distribution_codes.for_ranges()
+
+
+def uniform() -> Sequence[Code]:
+    return (*UNIFORM, *_FOR_RANGES)
 
 
 def distribution(ladder: Callable[[], Ladder]) -> Sequence[Code]:

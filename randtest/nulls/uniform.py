@@ -14,7 +14,7 @@ from randtest.nulls.protocol import Event, Null
 class Uniform(Null):
     kind = usage = "uniform"
     pools = uniform = True
-    codes: Sequence[Code] = field(default=battery.UNIFORM_WITH_DRAWS, compare=False, repr=False)
+    codes: Sequence[Code] = field(default_factory=battery.uniform, compare=False, repr=False)
 
     @classmethod
     def example(cls) -> Self:

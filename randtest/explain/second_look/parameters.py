@@ -74,9 +74,7 @@ MEANINGS: tuple[tuple[str, str, Respell], ...] = (
 
 def other_meaning(case: Case) -> str | None:
     for meaning, spelling, null in _other_claims(case):
-        if case.mended_by(null=null) or (
-            _is_likelier(null, case) and case.passes(case.values, null)
-        ):
+        if _is_likelier(null, case) and case.passes(case.values, null):
             return (
                 f"the values do not fit SciPy's {case.null.claim}, but they do if the parameters "
                 f"are {meaning}: give --dist '{spelling}'"
@@ -115,15 +113,14 @@ def counted_from_one(case: Case) -> str | None:
 
 
 def _is_likelier(other: Distribution, case: Case) -> bool:
-    """One of many pooled streams may be too short to reject, and yet tell two laws apart."""
+    """A law that is nearly the same may pass by luck, and then explains nothing."""
     assert isinstance(case.null, Distribution)
     values = case.values
     with quietly():
-        width = 0.5 if other.law.discrete else spread_of(other) / 1024
-        chances = [
-            it.cdf(values + width) - it.cdf(values - width) for it in (other.law, case.null.law)
-        ]
-        return bool(np.log2(chances[0] / chances[1]).sum() > LIKELIER_BITS)
+        width = spread_of(other) / 1024 if not other.law.discrete else 0
+        below, above = values - (width or 1), values + width
+        chances = [it.cdf(above) - it.cdf(below) for it in (other.law, case.null.law)]
+        return bool(np.nansum(np.log2(chances[0] / chances[1])) > LIKELIER_BITS)
 
 
 def _is_plain_list(case: Case) -> bool:

@@ -9,10 +9,10 @@ FEWEST_DOTTED = 3  # a single fraction among counts is a fault
 
 
 def thousands(case: Case) -> str | None:
-    values, scaled = case.values, np.rint(case.values * 1000)
+    values = case.values
     if not isinstance(case.null, Draws) or not (np.abs(values) < 1000).all():
         return None
-    dotted = values != np.rint(values)
+    dotted, scaled = values != np.rint(values), np.rint(values * 1000)
     if not values.size or dotted.sum() < min(FEWEST_DOTTED, values.size):
         return None
     if not np.allclose(values * 1000, scaled, rtol=2.0**-22, atol=0):

@@ -75,7 +75,8 @@ def _could_be_title(line: Line, draft: Draft, spelling: Spelling) -> bool:
     if len(line.saved) > MOST_CHARACTERS or MISSING.fullmatch(text):
         return False
     # A row of data may follow other words on its line.
-    if any(re.search("." + it.around(r".*\d.*"), line.text) for it in draft.layout.frames):
+    worded = [frame for frame in draft.layout.frames if re.search(r"[^\W\d]", frame.example)]
+    if any(re.search("." + frame.around(r".*\d.*"), line.text) for frame in worded):
         return False
     return not text or not spelling.could_be_data(line.text)
 

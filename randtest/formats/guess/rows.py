@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -59,7 +60,8 @@ class Rows(Labelled):
     def could_be_data(self, line: str) -> bool:
         row, length = self.split(line), self.draft.layout.row
         known = self._share_known(row)
-        if self._numbers_columns(line, row) and (length >= SURE_COLUMNS or known < 1):
+        unnamed = line.startswith(",")  # as pandas leaves its index
+        if self._numbers_columns(line, row) and (length >= SURE_COLUMNS or known < 1 or unnamed):
             return False
         numbers = len(row) == length and all(number_of(it) is not None for it in row)
         return not row or numbers or (known > 1 / 2 and len(row) >= min(2, length))
@@ -70,7 +72,7 @@ class Rows(Labelled):
 
     def choose_parser(self) -> Parser:
         draft, length = self.draft, self.draft.layout.row
-        if not self._listed:
+        if not (self._listed or self.by_character):
             self._refuse_fixed_item([self.split(text) for text in draft.later])
         if draft.request.ordered and "{" in set(draft.lines[-1].saved) - set(self.reserved):
             self.doubt = SETS
@@ -162,14 +164,22 @@ class Rows(Labelled):
         listed, length = self.items.listed, self.draft.layout.row
         rows = [row for row in rows if len(row) == length]
         fixed = [column[0] for column in zip(*rows, strict=True) if len(set(column)) == 1]
-        shapes = {"" if len(it) == 1 and it.isalpha() else skeleton(it) for it in map(str, listed)}
-        alike = isinstance(listed, range) or (len(shapes) == 1 and not self.items.are_numbers)
         sure = len(rows) * math.log2(length) > FIXED_BITS and 0 < len(fixed) < length
-        if sure and not alike and not self.by_character:
+        if sure and not (isinstance(listed, range) or _is_spelt_like(fixed[0], listed)):
             raise InputError(
                 f"{fixed[0][:40]!r} has the same place in every row, and may be a label or an item "
                 "that never moves: list the items with --range or --items"
             )
+
+
+def _is_spelt_like(item: str, items: Sequence[str]) -> bool:
+    """As `e` is among `a` to `d`, `card9` among other cards, and `As` among `Ah` and `2s`."""
+    others = [other for other in items if other != item]
+    if number_of(item) is not None:
+        return False
+    numbered = all(skeleton(other) == skeleton(item) for other in others)
+    as_long = all(len(other) == len(item) for other in others)
+    return numbered or (as_long and (len(item) == 1 or set(item) <= set("".join(others))))
 
 
 def _characters_of_anagrams(texts: list[str]) -> set[str]:

@@ -92,7 +92,7 @@ class Samples(Spelling):
             return not joined  # a bracket
         spelt_alike = 5 * sum(character in characters for character in joined) > 4 * len(joined)
         if format in ("base64", "tokens"):  # a word is valid there
-            return spelt_alike and not self._spelt.excludes(line)
+            return numbers_columns(fields) or (spelt_alike and not self._spelt.excludes(line))
         values = sum(recognise.is_value(format, field) for field in fields)
         # "c(1) 5" and "ca. 3" are values gone wrong.
         damaged = 2 * values >= len(fields) and not re.search(r"[^\W\d]{3}", line)
