@@ -55,4 +55,4 @@ def _counts(case: Case, samples: Array) -> list[int]:
     if not (law and case.null.uniform and law.size * COUNT_SHARE > 1):
         return []
     numbers = samples.astype(np.float64) + law.low
-    return np.flatnonzero(np.abs(numbers) < law.size * COUNT_SHARE)[: MOST_LINES + 1].tolist()
+    return [*map(int, np.flatnonzero(np.abs(numbers) < law.size * COUNT_SHARE)[: MOST_LINES + 1])]
