@@ -23,6 +23,7 @@ from randtest.nulls import choose_null
 from randtest.sources import open_object
 from randtest.tokens.lines import TokenLines
 
+SAVINGS = 10
 MOST_STEPS = 40  # that the user takes, as in removing lines one by one
 CARDS = [rank + suit for rank in "A23456789TJQK" for suit in "shdc"]
 FRUITS = ["apple", "cherry", "fig", "lemon", "mango", "pear", "plum"]
@@ -174,11 +175,30 @@ class File:
         return "".join(line + self.newline for line in self.lines).encode(self.encoding)
 
 
+def _data_seed(seed):
+    """Several files hold the same draws, so that their plain form need be tested only once."""
+    return seed // (SAVINGS * len(KINDS)) * len(KINDS) + seed % len(KINDS)
+
+
+def _drawn(seed, bad):
+    rng, kind = np.random.default_rng([0xDA7A, seed]), KINDS[list(KINDS)[seed % len(KINDS)]]
+    return kind, kind.make(rng, int(rng.integers(400, 900)), bad)
+
+
+_PLAIN_RESULTS = {}
+
+
+def run_plain(file, **options):
+    key = hash((file.data, repr(file.options), repr(options)))
+    if key not in _PLAIN_RESULTS:
+        result = run(file, **options)
+        _PLAIN_RESULTS[key] = result.verdict, result.message
+    return _PLAIN_RESULTS[key]
+
+
 def saved_file(seed, bad=False):
     """The file as it was saved, and the same values saved plainly."""
-    rng = _rng(seed)
-    kind = KINDS[list(KINDS)[seed % len(KINDS)]]
-    drawn = kind.make(rng, int(rng.integers(400, 900)), bad)
+    rng, (kind, drawn) = _rng(seed), _drawn(_data_seed(seed), bad)
 
     def pick(choices, chance, plain=None):
         return choices[rng.integers(len(choices))] if rng.random() < chance else plain
@@ -196,7 +216,7 @@ def saved_file(seed, bad=False):
     if kind.rounded and rng.random() < 0.1:  # only some are rounded
         values = [it if rng.random() < 0.7 else repr(round(float(it), 1)) for it in drawn]
     if ("dist" in kind.options or "weights" in kind.options) and rng.random() < 0.08:
-        values = sorted(values, key=float if "dist" in kind.options else str)
+        values = sorted(values, key=pick([float], 0.5 * ("dist" in kind.options), str))
     if not isinstance(values[0], str) and rng.random() < 0.08:
         values = sorted(values)
     elif kind.options.get("null") == "subset" and rng.random() < 0.5:
@@ -321,10 +341,11 @@ def outcome_of_good(seed, **options):
         samples, message = read(file)
     if message or samples != clean:
         return f"no remedy: {message}" if message else "misread after the remedy"
-    again = run(file, **options)
-    if again.verdict == "error":  # for its rounding or its order
-        again = run(file.original, **options)
-    return "refused" if again.verdict == "pass" else f"{again.verdict} after the remedy"
+    # The remedy gives the samples of the plain file, and so its result.
+    verdict, _ = run_plain(plain, **options)
+    if verdict == "error":  # for its rounding or its order
+        verdict, _ = run_plain(file.original, **options)
+    return "refused" if verdict == "pass" else f"{verdict} after the remedy"
 
 
 def outcome_of_bad(seed, **options):
@@ -333,6 +354,7 @@ def outcome_of_bad(seed, **options):
     result = run(file, seed, **options)
     if result.verdict == "pass":
         return "PASS"
-    if (plain := run(file.original, **options)).verdict != "fail":
-        return f"{plain.verdict} when saved plainly: {plain.message}"
+    verdict, message = run_plain(file.original, **options)
+    if verdict != "fail":
+        return f"{verdict} when saved plainly: {message}"
     return "rejected" if result.verdict == "fail" else "refused"

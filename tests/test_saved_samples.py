@@ -98,7 +98,7 @@ REFUSED = {
     "a stray mark": (lines(["c(1) 5", *DICE]), "--range 1..6", "line 1"),
     "other case": (lines(WORDS).upper(), LOOT, "same case"),
     "footer": (lines([*WORDS, "Name: item, dtype: object"]), LOOT, "line 1,501"),
-    "joined files": (lines(["item", *WORDS, "item", *WORDS[::-1]]), LOOT, "the header comes again"),
+    "joined files": (lines(["item", *WORDS, "item", *WORDS[::-1]]), LOOT, "line 1,502: 'item'"),
     "runs of digits": (lines(map("".join, DICE.astype(str).reshape(-1, 10))), DIE, "spaces"),
     "a cut line": (lines(5e4 + 1e3 * NORMALS), WIDE + " --offset 2", "--header"),
     "a count": (lines([1500, *DICE]), DIE, "--header"),

@@ -175,6 +175,13 @@ def spoilt(values, odd):
         (text(spoilt(TOSSES, "")), COIN | {"samples": 400}),
         (text(spoilt(DICE, "")), DIE),
         (text(spoilt(rows(DECKS), "")), SHUFFLE),
+        (text(spoilt(DECKS, [])), SHUFFLE),
+        (text(spoilt(TOKENS, "#ff0000")), {"format": "hex"}),
+        (text(rows(spoilt(DICE.reshape(-1, 3).tolist(), [4, "", 2]), "\t")), DIE),
+        (
+            text(rows(spoilt(DICE.reshape(-1, 3).tolist(), [4, "", 2]), ",", "a,{}")),
+            DIE | {"column": "2-"},
+        ),
         (",".join(spoilt(TOSSES, "")).encode(), COIN),
         (json.dumps(spoilt(TOSSES, "")).encode(), COIN),
         (text(["edge"] * 3, TOSSES), COIN),
@@ -212,6 +219,53 @@ def test_match_and_column_ranges_serve_every_claim(kind):
     assert decode_however_read(table, column=f"2-{len(cells[0]) + 1}", **options).samples == clean
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{{"max-roll": 6, "roll": {}}}',
+        '{{"last": {{"roll": 1}}, "roll": {}, "next": [{{"roll": 2}}]}}',
+        '{{"note": "a \\"roll\\": 1, roll=3 }}", "roll": [[{}]]}}',
+        "{{'note': \"it\", 'roll': '{}'}}",
+        "INFO max.roll=6 roll={} max-roll=6",
+        "GET /?roll={}&next=3 HTTP/1.1",
+        "roll: {} | roller: 2",
+        "{},re-roll: 6",
+    ],
+)
+def test_a_key_gives_its_own_values_and_no_others(line):
+    saved = text(["roll,note"] * line.startswith("{},"), map(line.format, DICE))
+    assert decode_however_read(saved, column="roll", **DIE).samples == (DICE - 1).tolist()
+
+
+def test_a_key_is_read_whole_or_refused():
+    table = DICE.reshape(-1, 3).tolist()
+    for saved in (
+        text(json.dumps({"roll": [row[:1], row[1:]]}) for row in table),
+        text(f"roll={tuple(row)} ok=1" for row in table),
+        json.dumps([{"roll": it} for it in DICE.tolist()]).encode(),
+    ):
+        assert decode(saved, column="roll", **DIE).samples == (DICE - 1).tolist()
+    for saved in (text(f"roll={it} roll=6" for it in DICE), json.dumps({"roll": table}, indent=1)):
+        assert decode(saved, column="roll", **DIE).error
+
+
+def test_further_matches_on_a_line_are_mentioned():
+    saved = text(f"rolled {it} and rolled 6" for it in DICE)
+    for pattern in (r"rolled (\d)", r"(\d) and rolled (\d)"):
+        assert "only the first is read" in decode(saved, match=pattern, **DIE).notes[0]
+
+
+def test_the_advice_on_blank_lines_keeps_the_header_out():
+    saved = text(["side"], (f"{it}\n" if n % 7 in (1, 4) else it for n, it in enumerate(TOSSES)))
+    match = advised_match(decode(saved, **COIN).error)
+    assert decode(saved, match=match, **COIN).samples == decode(text(TOSSES), **COIN).samples
+
+
+def test_integers_that_were_sorted_as_text_do_not_convict():
+    saved = text(sorted(map(str, RNG.integers(10**6, size=2000))))
+    assert "sorted" in randtest.check(saved, range="0..999999", **QUICK).message
+
+
 def test_match_counts_the_other_lines(tmp_path):
     (path := tmp_path / "log").write_bytes(text(f"# roll: {it}\r\n\r\nidle\r" for it in DICE))
     ran = run(path, "--range", "1..6", "--effort", "quick", "--match", r"^# roll: (\d)$")
@@ -242,7 +296,9 @@ def evidence(result):
     return result.verdict, result.samples, result.log2_e
 
 
-@pytest.mark.parametrize("between", ["token", "---", "HTTP/1.1 200 OK", "100"])
+@pytest.mark.parametrize(
+    "between", ["token", "---", "HTTP/1.1 200 OK", "100", "sha256", "2026-01-02", "a_01.txt"]
+)
 @pytest.mark.parametrize("each", [1, 100])
 def test_lines_between_tokens_do_not_convict(between, each):
     saved = text(*([between, *part] for part in pieces(TOKENS, each)))
@@ -255,8 +311,32 @@ def test_lines_between_tokens_do_not_convict(between, each):
 
 def test_wrapped_tokens_do_not_convict():
     saved = b"".join(base64.encodebytes(RNG.bytes(60)) for _ in range(200))
-    assert "wrapped at 76" in randtest.check_tokens(saved).message
+    mixed = b"".join(base64.encodebytes(RNG.bytes(n)) for n in RNG.integers(50, 61, 400))
+    assert all("wrapped at 76" in randtest.check_tokens(it).message for it in (saved, mixed))
     assert randtest.check_tokens(saved, header=False).verdict == "fail"
+
+
+def test_tokens_among_other_fields_are_asked_about():
+    records = [{"id": n, "token": it} for n, it in enumerate(TOKENS)]
+    log = text(f"INFO req={it} token={it[:8]}" for it in TOKENS)
+    for saved in (json.dumps(records, indent=2).encode(), text(map(json.dumps, records)), log):
+        assert "--column" in randtest.check_tokens(saved).message
+    assert randtest.check_tokens(log, column="token").verdict == "fail"
+
+
+def test_tokens_are_not_taken_for_titles():
+    numbered = text(f"Token {n}: {it}" for n, it in enumerate([TOKENS[0], *TOKENS]))
+    assert randtest.check_tokens(numbered).samples == 301
+    assert randtest.check_tokens(text(["cat dog", "red fox"], TOKENS)).verdict == "error"
+
+
+def test_passwords_with_quotes_are_read_from_a_table():
+    passwords = ["".join(map(chr, row)) for row in RNG.integers(33, 127, (600, 20))]
+    table = text(
+        ["n,pw"], (f'{n},"{it.replace(chr(34), 2 * chr(34))}"' for n, it in enumerate(passwords))
+    )
+    from_table = randtest.check_tokens(table, column="pw")
+    assert evidence(from_table) == evidence(randtest.check_tokens(passwords))
 
 
 def test_weak_tokens_above_a_stray_line_fail():
@@ -297,5 +377,7 @@ def test_labels_from_python_are_never_titles_or_comments():
     for odd in ("edge", "# edge", "heads\ttails"):
         assert randtest.check([odd, *TOSSES], **COIN, **QUICK).verdict != "pass"
     assert "missing" in randtest.check(["", *TOSSES], **COIN, **QUICK).message
+    named = randtest.check(["toss", *TOSSES], header=True, **COIN, **QUICK)
+    assert evidence(named) == evidence(randtest.check(TOSSES, **COIN, **QUICK))
     as_lines = randtest.check(text(["toss"], TOSSES).decode().splitlines(True), **COIN, **QUICK)
     assert evidence(as_lines) == evidence(randtest.check(TOSSES, **COIN, **QUICK))

@@ -261,9 +261,8 @@ def test_math_random_fails_wherever_its_batches_fall(skipped, length):
 def test_empty_tokens_of_a_function_fail_and_blank_lines_are_noted(saved, no_searches):
     tokens = [token * (index % 10 != 8) for index, token in enumerate(hex_tokens(200))]
     assert randtest.check_tokens(iter(tokens).__next__, count=200).verdict == "fail"
-    assert "are blank" in randtest.check_tokens(saved(tokens)).message
-    result = randtest.check_tokens(saved([*tokens, "", ""]), match=".+")
-    assert result.verdict == "pass" and "Set aside: 21 lines" in result.notes[0]
+    result = randtest.check_tokens(saved([*tokens, "", ""]))
+    assert result.verdict == "pass" and "Set aside: 21 blank lines." in result.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -120,10 +120,11 @@ class Decoder:
         block = (
             as_rows(data, request.ordered) if rows else as_block(data, request.expects == "draws")
         )
-        labels = request.items and not rows and not request.alphabet
+        of_lines = request.header or request.column or request.match is not None
+        labels = request.items and not (rows or request.alphabet or of_lines)
         if isinstance(block, memoryview) or block.dtype != object or labels:
             return block
-        self._request = replace(request, header=bool(request.header))
+        self._request = request if of_lines else replace(request, header=False)
         return as_text(block)
 
     def _bytes_of(self, block: Array | memoryview) -> Array:

@@ -123,7 +123,8 @@ def _refuse_misplaced(places: Array, law: SampleLaw, ordered: bool) -> None:
         if _has_bonus(first, main, law.size):
             raise InputError(
                 f"the first {main} items of each row are unlike the rest, which may be bonus "
-                f"balls: give --column 1-{main}, or sort them in if they come from the same draw"
+                f"balls: give --column with the range of those {main} columns, or sort them in if "
+                "they come from the same draw"
             )
 
 

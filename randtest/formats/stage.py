@@ -15,7 +15,7 @@ class BadValueError(InputError):
 
     def __init__(self, place: Place, reason: str, impossible: bool = False) -> None:
         super().__init__(f"{place}: {reason}")
-        self.place, self.impossible = place, impossible
+        self.place, self.reason, self.impossible = place, reason, impossible
 
 
 class Stage(ABC):

@@ -1,4 +1,4 @@
-"""Blanks out all but the values of one key, as of JSON Lines or of a log's `roll=4`."""
+"""Blanks out all of some JSON but the values of one key."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,15 @@ from randtest.core.samples import Array
 from randtest.formats.fields.lines import COMMENTED
 from randtest.formats.values.parser import FILL, UnreadableError
 
-NEWLINE, SPACE, BACKSLASH, OPEN, CLOSE, GONE, MARKER = b"\n \\[]" + FILL + COMMENTED
-QUOTES, ENDS = tuple(b"\"'"), tuple(b" \t\n,;}" + FILL)
-_IN_WORDS = np.array([chr(byte).isalnum() or byte == ord("_") for byte in range(256)])
+NEWLINE, SPACE, BACKSLASH, COMMA, GONE, MARKER = b"\n \\," + FILL + COMMENTED
+OPENERS, CLOSERS = tuple(b"[{("), tuple(b"]})")
 
 
 @dataclass(frozen=True)
 class Key:
     name: str
-    spelling: bytes  # with its quotes, and the colon or the equals sign after it
+    spelling: bytes  # with its quotes, and the colon after it
+    depth: int  # of brackets that have opened on its line, since others may hold such a key too
     required: bool  # of every line
 
     def __str__(self) -> str:
@@ -26,44 +26,56 @@ class Key:
     def select(self, text: bytes) -> tuple[bytes, UnreadableError | None]:
         """Of whole lines. Also gives the first in which the value is missing."""
         kept, key = np.frombuffer(text, np.uint8).copy(), np.frombuffer(self.spelling, np.uint8)
-        bad_line = _keep_values(kept, key, self.required, _IN_WORDS)
-        fault = UnreadableError(bad_line, f"it has no value for the {self}")
+        bad_line = _keep_values(kept, key, self.depth, self.required)
+        fault = UnreadableError(bad_line, f"it has no whole value for the {self}")
         return kept.tobytes(), fault if bad_line >= 0 else None
 
 
 @kernel
-def _keep_values(text: Array, key: Array, required: bool, in_words: Array) -> int:
-    at = start = found = 0
-    bad_line, worded, after_word = -1, False, False
+def _keep_values(text: Array, key: Array, wanted_depth: int, required: bool) -> int:
+    at = start = found = depth = strings = 0
+    bad_line = -1
     while at < text.size:
-        char, matched = text[at], 0
-        while not after_word and matched < key.size and text[at + matched] == key[matched]:
+        char, stop, matched = text[at], at + 1, 0
+        while depth == wanted_depth and matched < key.size and text[at + matched] == key[matched]:
             matched += 1
         if matched == key.size:
-            first, stop = _value_after(text, at + matched)
+            first, last, stop = _value_after(text, at + matched, key[0])
             text[at:first] = GONE
+            text[last:stop] = GONE
             text[at] = NEWLINE if found else GONE  # between the values of one line
-            at, found = stop, found + 1
-            bad_line = start if bad_line < 0 and first == stop else bad_line
-            continue
-        if char == NEWLINE:
-            bad_line = start if bad_line < 0 and required and worded and not found else bad_line
-            start, found, worded = at + 1, 0, False
+            found += 1
+            bad_line = start if bad_line < 0 and first == last else bad_line
+        elif char == NEWLINE:
+            bad_line = start if bad_line < 0 and required and strings and not found else bad_line
+            start, found, depth, strings = stop, 0, 0, 0
         elif char != MARKER:
-            text[at] = GONE
-        after_word = in_words[char]
-        worded |= after_word
-        at += 1
+            stop = _after_string(text, at) if char == key[0] else stop
+            strings += char > SPACE and char not in OPENERS and char not in CLOSERS
+            depth += (char in OPENERS) - (char in CLOSERS)
+            text[at:stop] = GONE
+        at = stop
     return bad_line
 
 
 @kernel
-def _value_after(text: Array, at: int) -> tuple[int, int]:
-    """The span within its quotes or brackets, or else of one word."""
+def _value_after(text: Array, at: int, quote: int) -> tuple[int, int, int]:
+    """The span of a value without its quotes, empty if it goes on in the next line; and its end."""
     while text[at] == SPACE:
         at += 1
-    closer = text[at] if text[at] in QUOTES else CLOSE if text[at] == OPEN else 0
-    first = stop = at + (closer > 0)
-    while text[stop] != NEWLINE and (text[stop] != closer if closer else text[stop] not in ENDS):
+    if text[at] == quote:
+        stop = _after_string(text, at)
+        return at + 1, max(at + 1, stop - 1), stop
+    stop, depth = at, 0
+    while text[stop] != NEWLINE and (depth or not (text[stop] == COMMA or text[stop] in CLOSERS)):
+        depth += (text[stop] in OPENERS) - (text[stop] in CLOSERS)
+        stop = _after_string(text, stop) if text[stop] == quote else stop + 1
+    return at, at if depth else stop, stop
+
+
+@kernel
+def _after_string(text: Array, at: int) -> int:
+    stop = at + 1
+    while text[stop] != NEWLINE and text[stop] != text[at]:
         stop += 1 + (text[stop] == BACKSLASH and text[stop + 1] != NEWLINE)
-    return first, stop
+    return int(stop + (text[stop] != NEWLINE))

@@ -10,27 +10,27 @@ from randtest.core.jit import kernel
 from randtest.core.samples import Array
 from randtest.formats.fields.lines import COMMENTED
 from randtest.formats.values.dumps import LEFT_OUT
-from randtest.formats.values.parser import WHITESPACE, UnreadableError
+from randtest.formats.values.parser import FILL, WHITESPACE, UnreadableError
 
 FEW_BLANKS = 8
 SUMMARY = rb'\n"?(?i:((?:Grand )?Totals?|Sum|Average|Mean|Count)):?"?[,;\t]'
-TOO_MANY_BLANKS = (
-    "so many lines above it are blank that they may be missing values: "
-    "if they are not, give --match '.+'"
-)
+TOO_MANY_BLANKS = "so many lines above it are blank that they may be missing values"
 EMPTY_CELL = "a value is missing between two delimiters: if it is not, give --column 1-"
 # What a character is to the kernel, and what a line is.
 USUAL, OTHER, MARK, PADDING, COMMA, NEWLINE, HASH = range(7)
 BLANK, COMMENT, ODD, AFTER_BLANKS, GAPPED = range(5)
-_WORD = r"(?>[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]*){1,3}\d{0,2}"
+_WORD = r"(?>[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]*){1,3}\d{0,4}"
 _WORDS = re.compile(rf"\W*|\W*+{_WORD}(?:[\W_]++{_WORD})*\W*|(?=.*[^\W\d]{{2}}).*\S\s+\S.*")
-_COUNT = re.compile(r"\d{1,7}")
+_COUNT_OR_TIME = re.compile(r"\d{1,7}|\W*(?:\d{4}-\d\d-\d\d|\d\d?:\d\d)[\dTZ :.+-]*\W*")
+_KEY = re.compile(r"(?<![^\W_])(?=[^\W\d_]*\d)[^\W_]{16}")  # a word that is surely no title's
 LONGEST_STRAY = 200
 
 
 def is_wordy(line: str) -> bool:
-    """Whether it is a name, a sentence, a rule or a count, as a title or a footer is."""
-    return len(line) <= LONGEST_STRAY and bool(_WORDS.fullmatch(line) or _COUNT.fullmatch(line))
+    """Whether it is a name, a sentence, a rule, a count or a time, as a title or a footer is."""
+    if len(line) > LONGEST_STRAY or _KEY.search(line):
+        return False
+    return bool(_WORDS.fullmatch(line) or _COUNT_OR_TIME.fullmatch(line))
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Usual:
     field: str  # a pattern that finds them in a line
 
     def excludes(self, line: str) -> bool:
-        return any(
-            not (self.shortest <= len(it) <= self.longest and self.characters.issuperset(it))
-            and is_wordy(it)
-            for it in re.findall(self.field, line)
-        )
+        return any(map(self._is_stray, re.findall(self.field, line)))
+
+    def _is_stray(self, field: str) -> bool:
+        alike = self.shortest <= len(field) <= self.longest, self.characters.issuperset(field)
+        return not all(alike) and (is_wordy(field) or not (any(alike) or _KEY.search(field)))
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,10 @@ class Strays:
     summaries: bool = False  # rows that begin with a word such as "Total"
     stars: bool = False  # for rows that a dump has left out
     usual: Usual | None = None
-    spacing: int = 0  # blank lines that follow every line
+    empty_rows: bool = False
+    spacing: float = 0.0  # blank lines that are usual for each line
     blank_share: float = math.inf  # of further ones
-    empty_cells: bool = False
+    delimiters: str = ""  # of which no two may stand between two values
 
 
 class Inspector:
@@ -71,13 +72,12 @@ class Inspector:
         self._counts = np.zeros(2, np.int64)  # of blank lines and of others
         usual = strays.usual or Usual(0, 0, frozenset(), "")
         self._lengths = (usual.shortest, usual.longest) if strays.usual else (-1, -1)
-        self._has_cells = strays.empty_cells and bool(set(",;") & set(separators))
         self._classes = np.full(256, OTHER, np.uint8)
         for kind, characters in (
             (USUAL, "".join(filter(str.isascii, usual.characters))),
             (MARK, separators),
             (PADDING, set(WHITESPACE) - usual.characters | set(',;"') & set(separators)),
-            (COMMA, set(",;") & set(separators)),
+            (COMMA, strays.delimiters),
             (NEWLINE, "\n"),
             (HASH, COMMENTED.decode()),
         ):
@@ -90,10 +90,10 @@ class Inspector:
 
         `previous` is the character before the piece.
         """
-        text = np.frombuffer(fields, np.uint8)
+        strays, text = self._strays, np.frombuffer(fields, np.uint8)
         ends = np.append(np.flatnonzero(text == ord("\n")), text.size)
         found = np.empty((ends.size, 3), np.int32)
-        rules = *self._lengths, self._strays.spacing, self._strays.blank_share, self._has_cells
+        rules = *self._lengths, float(strays.spacing + strays.blank_share), bool(strays.delimiters)
         count = _find_lines(text, ends, self._classes, previous[0], *rules, self._counts, found)
         aside = found[:count, 0] <= COMMENT
         faults = self._named(previous + saved[: len(fields)])
@@ -103,8 +103,8 @@ class Inspector:
         for kind, start, stop in lines.tolist():
             if kind != ODD:
                 reason = TOO_MANY_BLANKS if kind == AFTER_BLANKS else EMPTY_CELL
-                return [UnreadableError(start, reason, stray=False)]
-            line = fields[start:stop].decode(errors="surrogateescape")
+                return [UnreadableError(start, reason, stray=kind == AFTER_BLANKS)]
+            line = fields[start:stop].replace(FILL + b'"', b'"').decode(errors="surrogateescape")
             if self._strays.usual and self._strays.usual.excludes(line):
                 return [UnreadableError(start, "it is spelt unlike the other lines")]
         return []
@@ -120,6 +120,8 @@ class Inspector:
         if strays.summaries and (found := re.search(SUMMARY, saved)):
             reason = f"{found[1].decode()!r} begins a row that sums up the others"
             faults.append(UnreadableError(found.start(), reason))
+        if strays.empty_rows and (found := re.search(rb"\[\]|\(\)|\{\}", saved)):
+            faults.append(UnreadableError(max(0, found.start() - 1), "a row is empty"))
         if strays.stars and (found := re.search(rb"\n\*\x1a?\n", saved)):
             faults.append(UnreadableError(found.start(), LEFT_OUT, stray=False))
         return faults
@@ -133,7 +135,6 @@ def _find_lines(
     previous: int,
     shortest: int,
     longest: int,
-    spacing: int,
     blank_share: float,
     has_cells: bool,
     counts: Array,
@@ -159,7 +160,7 @@ def _find_lines(
         else:
             lines += not begun
             commas = int(classes[previous] == COMMA) if begun else -text.size
-            if blanks > FEW_BLANKS + (spacing + blank_share) * lines:
+            if blanks > FEW_BLANKS + blank_share * lines:
                 kind = AFTER_BLANKS
             elif has_cells and _has_gap(text, start, stop, classes, commas):
                 kind = GAPPED

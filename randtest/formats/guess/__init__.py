@@ -21,13 +21,14 @@ from randtest.formats.guess.remedy import remedy
 from randtest.formats.guess.rows import Rows
 from randtest.formats.guess.samples import Samples
 from randtest.formats.guess.spelling import Spelling
-from randtest.formats.guess.tables import EVERY_COLUMN, choose_columns, find_key
+from randtest.formats.guess.tables import EVERY_COLUMN, choose_columns
 from randtest.formats.guess.tokens import WholeLines
 from randtest.formats.layout import Reading
 from randtest.formats.request import Request
 from randtest.formats.values.parser import Parser
 
 REFUSAL_BYTES = 8192  # to be sure that it is no long header, and to see a whole alphabet
+SHORTEST_BLOCK = 4  # lines
 MOST_SUMMARIES = 4  # more are the names of groups
 
 
@@ -80,8 +81,7 @@ def _spelling_for(draft: Draft) -> Spelling:
 def _find_fields(draft: Draft, reserved: str) -> None:
     column = draft.request.column
     if column and column != EVERY_COLUMN:
-        if not find_key(draft, column):
-            choose_columns(draft, column)
+        choose_columns(draft, column)
     elif draft.request.match is None:
         find_enclosure(draft, reserved)
 
@@ -92,7 +92,7 @@ def _require_values(draft: Draft) -> None:
     draft.demand(False)
     request, text = draft.request, draft.window.text
     if request.match is not None:
-        raise InputError("no line in the first 256 KiB matches --match: see --offset")
+        raise InputError("no line matches --match, which is tried on the first 256 KiB")
     if request.expects == "samples" and request.format == "auto" and len(set(text)) == 1:
         raise NoValuesError
     raise InputError("the column is empty" if draft.layout.columns else "the text holds no values")
@@ -100,24 +100,44 @@ def _require_values(draft: Draft) -> None:
 
 def _strays(draft: Draft, spelling: Spelling) -> Strays:
     request, layout = draft.request, draft.layout
-    gaps = [draft.saved[a.stop : b.start].split(b"\n")[1:-1] for a, b in pairwise(draft.lines)]
-    blanks = sorted(sum(not re.search(rb'[^\s,;"\x1a]', it) for it in gap) for gap in gaps) or [0]
     summaries = bool(layout.columns) and request.expects == "draws" and not request.stated
     return Strays(
-        header=b"" if request.match is not None else repeatable_header(draft, spelling),
+        header=repeatable_header(draft, spelling),
         summaries=summaries and len(re.findall(SUMMARY, draft.saved)) <= MOST_SUMMARIES,
         stars=bool(layout.columns and layout.columns.last == ONWARD),
         usual=None if request.stated else spelling.usual,
-        spacing=blanks[len(blanks) // 10],
+        empty_rows=bool(layout.row) and not set(spelling.reserved) & set("])}"),
+        spacing=_spacing(draft),
         blank_share=math.inf if layout.match is not None or layout.key else spelling.blank_share,
-        empty_cells=not request.column and spelling.format not in ("hex", "base64", "bits"),
+        delimiters="" if request.column == EVERY_COLUMN else _delimiters(draft, spelling),
     )
+
+
+def _spacing(draft: Draft) -> float:
+    """The blank lines that follow each line, or that set blocks of one length apart."""
+    gaps = [draft.saved[a.stop : b.start].split(b"\n")[1:-1] for a, b in pairwise(draft.lines)]
+    blanks = [sum(not re.search(rb'[^\s,;"\x1a]', it) for it in gap) for gap in gaps] or [0]
+    usual = sorted(blanks)[len(blanks) // 10]
+    periods = {b - a for a, b in pairwise(at for at, it in enumerate(blanks) if it > usual)}
+    if len(periods) == 1 and min(periods) >= SHORTEST_BLOCK:
+        return usual + (max(blanks) - usual) / min(periods)
+    return usual
+
+
+def _delimiters(draft: Draft, spelling: Spelling) -> str:
+    """Those of which two in a row mean that a value is missing. Tabs may also line columns up."""
+    aligned = all("\t\t" in text.strip() for text in draft.later)
+    marks = "" if spelling.format in ("hex", "base64", "bits") else ",;" + "\t" * (not aligned)
+    used = (mark for mark in marks if any(mark in text for text in draft.texts))
+    return "".join(mark for mark in used if mark in draft.layout.separators)
 
 
 def _note(draft: Draft, name: str) -> str:
     layout, note = draft.layout, f"Read as {name}"
     if layout.columns or layout.key:
         note += f", {layout.columns or layout.key}"
+    if layout.match and any(_has_several(layout.match, line.saved) for line in draft.lines):
+        note += ". Some lines have several matches or groups, and only the first is read"
     above = draft.saved[: layout.start].decode(errors="replace")
     if draft.above:
         note += f", from line {1 + above.count(chr(10)):,}, below a header"
@@ -126,6 +146,11 @@ def _note(draft: Draft, name: str) -> str:
     for frame in layout.frames:
         note += f". Set aside from each {'line' if frame.of_lines else 'value'}: {frame.example!r}"
     return note + "." + " Colour codes were set aside." * bool(re.search(COLOUR, draft.window.text))
+
+
+def _has_several(pattern: str, line: str) -> bool:
+    parts = (found.groups() or found.group(0, 0)[:1] for found in re.finditer(pattern, line))
+    return sum(bool(part) for groups in parts for part in groups) > 1
 
 
 def _stride(draft: Draft, spelling: Spelling, parser: Parser) -> float:

@@ -103,7 +103,8 @@ class _Finder:
         words = [at for at, part in enumerate(steady) if self._word.fullmatch(part)]
         data = [part for row in rows for part in row[len(steady) :] if self._word.fullmatch(part)]
         if len(data) < len(rows) and words:  # nothing varies, so the last number is the value
-            numbers = [at for at in words if _VALUE.fullmatch(steady[at])] or words
+            spelt = [at for at in words if set(steady[at]) <= self._alphabet]
+            numbers = spelt or [at for at in words if _VALUE.fullmatch(steady[at])] or words
             last = numbers[-1] if forward else numbers[0]
             steady, data = steady[:last], [row[last] for row in rows]
         delimiters = DELIMITERS if forward else DELIMITERS | {"="}  # as base64 is padded

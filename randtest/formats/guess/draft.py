@@ -123,7 +123,7 @@ class Draft:
 
 
 def _decoded(text: bytes) -> str:
-    return text.replace(FILL, b" ").decode(errors="surrogateescape")
+    return text.replace(FILL + b'"', b'"').replace(FILL, b" ").decode(errors="surrogateescape")
 
 
 def fields_in(text: str) -> list[str]:

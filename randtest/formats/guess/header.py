@@ -44,6 +44,8 @@ def repeatable_header(draft: Draft, spelling: Spelling) -> bytes:
     """The last line of the header, unless the same line would be a likely row of data."""
     if not draft.above or not re.search(r"\w", (last := draft.above[-1]).saved):
         return b""
+    if draft.request.match is not None or (draft.request.items and not draft.layout.row):
+        return b""  # the user has chosen the lines, or it is left to the claim to rule it out
     alike = len(spelling.split(last.text)) == len(spelling.split(draft.lines[0].text))
     numbers = all(map(str.isdecimal, fields_in(last.saved))) and spelling.could_be_data(last.text)
     if alike and numbers and not _is_unlikely(last, draft.lines, draft, spelling):
@@ -65,7 +67,8 @@ def _count_titles(draft: Draft, spelling: Spelling) -> int:
     drawn = [line for line in titles if spelling.looks_drawn(line.text)]
     for count, line in enumerate(titles):
         recurs = copies[line.saved] > 1 or shapes[skeleton(line.saved)] > MOST_ALIKE
-        if (recurs and re.search(r"\w", line.saved)) or (line in drawn and len(drawn) > 1):
+        banner = not re.search(r"\w", line.saved) or re.search(r"[-=*#]{3}", line.saved)
+        if (recurs and not banner) or (line in drawn and len(drawn) > 1):
             return count
     return len(titles)
 

@@ -3,6 +3,7 @@
 import copy
 import re
 
+from randtest.formats.fields.columns import ONWARD
 from randtest.formats.guess.decoration import set_aside
 from randtest.formats.guess.draft import Draft, mostly
 from randtest.formats.guess.spelling import BLANK_WORDS, Spelling, one_of, shape_of
@@ -89,7 +90,9 @@ class Labelled(Spelling):
     def _undress(self) -> None:
         """Sets decoration aside, but only if the lines make no sense with it."""
         fit = 0 if mostly(R_INDEX, self.draft.later) else self._fit()
-        if fit < WELL_FITTING:
+        columns = self.draft.layout.columns
+        chosen = columns and columns.first < columns.last < ONWARD  # so none of them is decoration
+        if fit < WELL_FITTING and not chosen:
             dressed = copy.copy(self.draft)
             set_aside(self.draft, self.reserved.replace(" ", ""))
             if self._fit() <= fit:

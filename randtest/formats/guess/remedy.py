@@ -4,6 +4,7 @@ import re
 import shlex
 
 from randtest.formats.fields.columns import NO_DELIMITER
+from randtest.formats.fields.strays import TOO_MANY_BLANKS
 from randtest.formats.guess.draft import Draft
 from randtest.formats.guess.spelling import Spelling, one_of
 from randtest.formats.stage import BadValueError
@@ -14,6 +15,12 @@ def remedy(draft: Draft, spelling: Spelling, fault: BadValueError) -> str:
     request, line = draft.request, fault.place.line()
     if fault.place.may_be_cut:
         return "The input may be cut off there: remove that value, or end its line if it is whole"
+    if fault.reason == TOO_MANY_BLANKS:
+        pattern = _working_pattern(draft, spelling, "")
+        return (
+            "If they are not, remove them"
+            + f", or give --match {shlex.quote(pattern or '')}" * bool(pattern)
+        )
     options = []
     first = 1 + draft.saved.count(b"\n", 0, draft.lines[0].start)
     if fault.place.number == first and request.header is None and not draft.above:
@@ -29,6 +36,8 @@ def remedy(draft: Draft, spelling: Spelling, fault: BadValueError) -> str:
         named = request.column and not request.column[0].isdecimal()
         header = "remove the header and " * bool(draft.above and not named)
         advice += f". If it is, {header}give --no-header to count it against the claim"
+    elif request.range and "range" in fault.reason:
+        advice += ". If it is, the source does not keep to --range"
     return advice
 
 

@@ -33,7 +33,8 @@ NAMES = {
     "uuid": "version-4 UUIDs, 122 free bits each",
     "tokens": "tokens, one sample a character",
 }
-COMMENT = rb"#(?![A-Z][A-Z/0]*+[!?]|N/A)"  # #N/A and #DIV/0! are a spreadsheet's bad values
+# But #N/A and #DIV/0! are a spreadsheet's bad values, and #ff0000 may be a value.
+COMMENT = rb"#(?![A-Z][A-Z/0]*+[!?]|N/A|[0-9a-fA-F]++\x1a?\n)"
 ESCAPED_SPACE = rb"\\[nrt]"
 COUNT_DIGITS = 9  # a count of the values has fewer
 UNLIKELY_DIGITS = 5  # a row of data with this many spells 0, 1, 2, ... once in 10^5 files
@@ -149,12 +150,24 @@ class Samples(Spelling):
         digits = max(len(re.split(r"\D", field.lstrip("+-"))[0]) for field in fields)
         fraction = rf"\d*{point}\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+"
         bounded = self.draft.request.range or self.draft.request.bits
-        whole = rf"\d{{1,{self.widest if bounded else digits + 1}}}"
+        whole = rf"\d{{1,{(self.widest if bounded else digits) + 1}}}"
         narrow, wide = (rf"[-+]?(?:{it}|{fraction})" for it in (whole, r"\d+"))
         if all(field.lstrip("+-").isdecimal() for field in fields if field[-1].isdecimal()):
             narrow, wide = rf"[-+]?{whole}", r"[-+]?\d+"
             return [narrow, wide] if bounded else [wide, narrow]
         return [narrow, wide, r"[-+]?0[xX]\w+"]
+
+    @property
+    def _is_sorted(self) -> bool:
+        return are_sorted([text.split() for text in self.draft.texts])
+
+    def _may_have_been_sorted(self, format: str) -> bool:
+        """A counter is sorted too. The second look tests numbers that rise, and tells which."""
+        later = self.draft.later
+        if format in NUMBERS:
+            numbers = [number_of(text) or 0 for text in self.draft.texts]
+            return sorted(numbers) not in (numbers, numbers[::-1])
+        return 2 * len({text[len(text) // 2 : 3 * len(text) // 4] for text in later}) > len(later)
 
     def _swap(self, written: str, meant: str) -> None:
         draft, swaps = self.draft, self.draft.layout.swaps
@@ -188,8 +201,9 @@ class Samples(Spelling):
         if format or not _are_tokens(draft.texts):
             refuse_table(draft, mixed)
         in_records = len(fields_in(draft.texts[0])) == request.record
+        sorted_column = len(fields_in(draft.texts[-1])) == 1 and self._is_sorted
         ranged = draft.layout.columns and draft.layout.columns.first < draft.layout.columns.last
-        if not (mixed or in_records or ranged or draft.layout.count):
+        if not (mixed or in_records or ranged or draft.layout.count or sorted_column):
             refuse_odd_columns(draft, numeric=format in NUMBERS)
 
     def _separators(self, format: str, text: str) -> str:
@@ -219,11 +233,7 @@ class Samples(Spelling):
         wordlike = format == "base64" or len(self.reserved) >= 36
         if wordlike and self._spelt.longest < WRAPPED_CHARACTERS:
             self.usual = self._spelt
-        # A counter is sorted too, but each of its lines is nearly the one before.
-        ends = {text[len(text) // 2 : 3 * len(text) // 4] for text in draft.later}
-        varied = 2 * len(ends) > len(rows) and format not in NUMBERS
-        if varied and are_sorted([text.split() for text in draft.texts]):
-            self.doubt = SORTED
+        self.doubt = SORTED if self._is_sorted and self._may_have_been_sorted(format) else None
         if format == "float":
             fields = (field for row in rows for field in row)
             digits = max(len(re.sub(r"^[0.]*|[.]|[eE].*", "", it)) for it in [*fields, ""])

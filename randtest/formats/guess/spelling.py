@@ -72,8 +72,11 @@ def usual_fields(texts: list[str], pattern: str) -> Usual:
     lengths = [len(field) for field in later if not is_wordy(field)]
     if 5 * len(lengths) < len(later):  # the values themselves look like words or counts
         length, count = Counter(map(len, later)).most_common(1)[0]
-        lengths = [length] if 20 * count >= 19 * len(later) else [1, LONGEST_STRAY]
-    shortest, longest = min(lengths), max(lengths)
+        fixed = 20 * count >= 19 * len(later) > 40 * sum(" " in field for field in later)
+        lengths = [length] if fixed else [1, LONGEST_STRAY]
+    lengths.sort()
+    usual = [length for length in lengths if 3 * length >= 2 * lengths[len(lengths) // 2]]
+    shortest, longest = usual[0] if 20 * len(usual) > 19 * len(lengths) else lengths[0], lengths[-1]
     alike = [field for field in later if shortest <= len(field) <= longest]
     spaced = 5 * sum(" " in field for field in alike) >= len(alike)
     characters = frozenset("".join(it for it in alike if spaced or " " not in it))

@@ -6,12 +6,13 @@ from itertools import pairwise
 
 from randtest.core.errors import InputError
 from randtest.formats.fields.columns import NO_DELIMITER, ONWARD, Columns, cells_of
-from randtest.formats.fields.keys import Key
 from randtest.formats.guess.draft import Draft, mostly
+from randtest.formats.guess.keys import find_key
 
 DELIMITERS = "\t;|, "
 EVERY_COLUMN = "1-"
 MOST_ROWS = 96
+MOST_NAMINGS = 8
 FEWEST_SPACED_ROWS = 16  # to tell a table from a few sentences
 _NUMBERED = re.compile(r"([1-9]\d{0,5})(-(\d{1,6})?)?")
 _WITH_COMMA = r'\s*"?-?\d+(,\d+)?(e[+-]?\d+)?"?\s*'
@@ -33,18 +34,6 @@ def has_comma_fractions(texts: list[str]) -> bool:
     return mostly(_FRACTION_WITH_COMMA, texts) and 2 * long > len(texts)
 
 
-def find_key(draft: Draft, name: str) -> bool:
-    """In JSON and in logs, each value has its name before it."""
-    key = rf"""["']?(?<!\w)(?i:{re.escape(name.strip())})["']?\s*[:=]"""
-    found = [it[0] for text in draft.later if (it := re.search(key, text))]
-    if _NUMBERED.fullmatch(name) or not found:
-        return False
-    spelling = Counter(found).most_common(1)[0][0].encode(errors="surrogateescape")
-    draft.find_lines(key=Key(name, spelling, required=3 * len(found) > 2 * len(draft.later)))
-    draft.demand_lines()
-    return True
-
-
 def choose_columns(draft: Draft, wanted: str) -> None:
     delimiter = find_delimiter(draft.later)
     widths = Counter(len(cells_of(text, delimiter)) for text in draft.later)
@@ -54,26 +43,29 @@ def choose_columns(draft: Draft, wanted: str) -> None:
         last = int(numbered[3]) - 1 if numbered[3] else ONWARD if numbered[2] else first
         if last < first or max(first, last % ONWARD) >= max(widths):
             raise InputError(f"there is no column {wanted}: the rows have {max(widths)}")
+    elif named := _find_name(draft, wanted.strip(), delimiter, width):
+        delimiter, first, last = named[0], named[1], named[1]
+    elif find_key(draft, wanted.strip()):
+        return
     else:
-        delimiter, first = _find_name(draft, wanted.strip(), delimiter, width)
-        last = first
+        rows = (cells_of(line.saved, delimiter) for line in draft.lines)
+        names = next((row for row in rows if len(row) >= width), [])
+        raise InputError(f"no column is named {wanted!r}: give {_choices(draft, names, width)}")
     # Between spaces, a missing cell or a stray line would bring other cells into the column.
     checked = delimiter == " " and last != ONWARD and not draft.request.stated
     regular = checked and 10 * count >= 9 * widths.total()
     draft.cut(columns=Columns(delimiter, first, last, width * regular))
 
 
-def _find_name(draft: Draft, wanted: str, delimiter: str, width: int) -> tuple[str, int]:
+def _find_name(draft: Draft, wanted: str, delimiter: str, width: int) -> tuple[str, int] | None:
     """Also skips the row of names, which may be a comment or lie outside --match."""
     name, lines = wanted.casefold(), draft.all_lines
     rows = [cells_of(line.saved.casefold().removeprefix("# "), delimiter) for line in lines]
     named = [number for number, row in enumerate(rows) if name in row]
     if name.isdecimal() and named[:1] != [0]:
         raise InputError("columns are numbered from 1")
-    if not named:
-        header = next((it for it in lines if len(cells_of(it.saved, delimiter)) >= width), lines[0])
-        choices = _choices(draft, cells_of(header.saved, delimiter), width)
-        raise InputError(f"no column is named {wanted!r}: give {choices}")
+    if not named or len(named) > MOST_NAMINGS:  # so many are keys, or a log's words
+        return None
     at = next((number for number in named if len(rows[number]) >= width), named[0])  # not a title
     if rows[at].count(name) > 1:
         raise InputError(f"several columns are named {wanted!r}: give its number, from 1")
@@ -113,7 +105,7 @@ def refuse_table(draft: Draft, mixed: bool) -> None:
     named = len(names) > 1 and sum(map(bool, names)) >= width - 1
     regular = 10 * count >= 8 * len(rows) and (delimiter != " " or len(rows) > FEWEST_SPACED_ROWS)
     if (named and any(map(str.isalpha, "".join(names)))) or (mixed and regular and width > 1):
-        choices = _choices(draft, names or rows[0], width)
+        choices = _choices(draft, names or rows[0] * (delimiter != " "), width)
         raise InputError(f"this is a table of {width} columns: give --column with {choices}")
 
 

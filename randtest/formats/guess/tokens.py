@@ -18,6 +18,12 @@ _WHOLE_LINE, _LISTED_TOKEN = r"[^\s\x1a](?:.*[^\s\x1a])?", r"""[^\s\x1a"',\[\]]+
 _QUOTED = r"""(?:"[^"\s,]+"|'[^'\s,]+')"""
 # One in quotes, or a part of a list of them.
 _LISTED = rf"[\s\[]*{_QUOTED}[\s,\]]*|\s*\d+,|.*\[\s*{_QUOTED}(?:,\s*{_QUOTED})+.*"
+# Other fields would add their own randomness to a token's, or pass for tokens themselves.
+_RECORD = re.compile(r"""\d\d:\d\d:\d\d.*\s\S|\S\s+[\w.-]+=\S|(?:^|,)\s*["'][\w-]+["']\s*:""")
+RECORDS = (
+    "the lines seem to be a log or JSON: give --column with the key of the tokens, or --match "
+    "with a pattern for them. If each whole line is a token, give --no-header"
+)
 
 
 class WholeLines(Spelling):
@@ -44,12 +50,14 @@ class WholeLines(Spelling):
         return re.findall(_LISTED_TOKEN if self._listed else _WHOLE_LINE, line)
 
     def looks_drawn(self, title: str) -> bool:
-        return shape_of(title) == "a"
+        return set(shape_of(title).split()) == {"a"}
 
     def choose_parser(self) -> Parser:
         draft = self.draft
         if not (self._listed or draft.request.stated):
             refuse_table(draft, mixed=False)
+            if 2 * sum(bool(_RECORD.search(text)) for text in draft.later) > len(draft.later):
+                raise InputError(RECORDS)
             _refuse_wrapped([len(text.strip()) for text in draft.texts if self.could_be_data(text)])
         if not (self._listed or draft.request.column) and find_delimiter(draft.later) in ",;\t":
             self.name += ", each a whole line. For a table, give --column"
@@ -66,15 +74,14 @@ class WholeLines(Spelling):
 
 
 def _refuse_wrapped(lengths: list[int]) -> None:
-    """If every short line follows a full one, more surely than chance allows."""
+    """If every short line follows a full one, in a fixed rhythm or too often for chance."""
     width = max(lengths, default=0)
-    short = [at for at, length in enumerate(lengths) if length < width]
-    if not short or any(lengths[at - 1] < width for at in short if at):
-        return
-    if -len(short) * math.log2(1 - len(short) / len(lengths)) > UNLIKELY_BITS or (
-        len(short) >= 8 and len({b - a for a, b in pairwise(short)}) == 1
-    ):
-        raise InputError(
-            f"the tokens seem to be wrapped at {width} characters: join the lines of each, "
-            "or give --no-header if each line is a token"
-        )
+    for shortest in (width, width // 2):
+        short = [at for at, length in enumerate(lengths) if length < shortest and at]
+        bits = len(short) * math.log2(len(lengths) / max(1, lengths.count(width)) or 1)
+        rhythm = len(short) >= 8 and len({b - a for a, b in pairwise(short)}) == 1
+        if all(lengths[at - 1] == width for at in short) and (rhythm or bits > UNLIKELY_BITS):
+            raise InputError(
+                f"the tokens seem to be wrapped at {width} characters: join the lines of each, "
+                "or give --no-header if each line is a token"
+            )

@@ -5,7 +5,14 @@ import numpy as np
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 from randtest.formats.items import EMPTY, FOREIGN, Items
-from randtest.formats.values.parser import BLANK, WHITESPACE, Parser, UnreadableError, fields_of
+from randtest.formats.values.parser import (
+    BLANK,
+    FILL,
+    WHITESPACE,
+    Parser,
+    UnreadableError,
+    fields_of,
+)
 
 END = BLANK[0]
 SLOT_BITS = 20
@@ -59,7 +66,9 @@ class Tokens(Parser):
 
     def parse(self, text: bytes) -> tuple[Array, Array]:
         padding = WHITESPACE.encode()
-        tokens = np.array([it.strip(padding) for it in text.split(BLANK) if it], object)
+        tokens = np.array(
+            [it.replace(FILL, b"").strip(padding) for it in text.split(BLANK) if it], object
+        )
         filled = tokens.astype(np.bool_)
         return tokens[filled], fields_of(text)[1::2][filled] - 1
 
