@@ -56,6 +56,7 @@ def _propose(draft: Draft) -> Reading:
         _require_values(draft)
     spelling.learn()
     skip_header(draft, spelling)
+    draft.overlook_strays(spelling.could_be_data)
     parser = spelling.choose_parser()
     draft.state(strays=_strays(draft, spelling))
     return Reading(

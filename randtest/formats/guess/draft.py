@@ -1,6 +1,7 @@
 """The opening of a text, as one part of its layout after another is proposed and applied."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -43,6 +44,7 @@ class Draft:
         self.layout = Layout(match=request.match)
         self.above: list[Line] = []  # the titles and names
         self.lines: list[Line] = []
+        self.strays: list[Line] = []
         self.find_lines()
 
     @property
@@ -105,6 +107,12 @@ class Draft:
         if count and self.lines[count:]:
             self.above, self.lines = self.above + self.lines[:count], self.lines[count:]
             self.state(start=self.lines[0].start)
+
+    def overlook_strays(self, could_be_data: Callable[[str], bool]) -> None:
+        """The reader will stop at them. Until then, a few of them must not sway the guess."""
+        data = [line for line in self.lines if could_be_data(line.text)]
+        if 2 * len(data) > len(self.lines):
+            self.strays, self.lines = sorted(set(self.lines) - set(data)), data
 
     def line(self, start: int, stop: int) -> Line:
         saved, kept = (text[start:stop].strip(FILL) for text in (self.saved, self.kept))

@@ -22,7 +22,7 @@ def remedy(draft: Draft, spelling: Spelling, fault: BadValueError) -> str:
             + f", or give --match {shlex.quote(pattern or '')}" * bool(pattern)
         )
     options = []
-    first = 1 + draft.saved.count(b"\n", 0, draft.lines[0].start)
+    first = 1 + draft.saved.count(b"\n", 0, min(draft.lines[:1] + draft.strays).start)
     if fault.place.number == first and request.header is None and not draft.above:
         options.append("--header")
     if request.match is not None:
@@ -45,20 +45,18 @@ def _working_pattern(draft: Draft, spelling: Spelling, stray: str) -> str | None
     """It keeps every line of the opening that has values, and drops the header and the stray."""
     if draft.layout.enclosure or draft.layout.key or draft.layout.row_end != "\n":
         return None
-    others = [stray, *(line.saved for line in draft.above)]
+    others = [stray, *(line.saved for line in draft.above + draft.strays)]
     for value in spelling.patterns():
         pattern = _line_pattern(draft, spelling, value)
-        dropped = [line for line in draft.lines if not re.search(pattern, line.saved)]
-        # The opening may have strays of its own.
-        lost = sum(spelling.could_be_data(it.text) and it.saved != stray for it in dropped)
+        # A count, or a damaged value, may be among the lines that could be data.
+        lost = sum(not re.search(pattern, line.saved) for line in draft.lines)
         if 20 * lost <= len(draft.lines) and not any(re.search(pattern, it) for it in others):
             return pattern
     return None
 
 
 def _line_pattern(draft: Draft, spelling: Spelling, value: str) -> str:
-    layout, lines = draft.layout, draft.lines[len(draft.lines) // 3 :]
-    later = [line.text for line in lines if spelling.could_be_data(line.text)]
+    layout, later = draft.layout, draft.later
     marks = {it for it in layout.separators if 2 * sum(it in text for text in later) > len(later)}
     marks |= set('"') if layout.columns else set()
     gap = r"[\s" + one_of(marks)[1:] if (marks := marks - set(WHITESPACE)) else r"\s"

@@ -40,6 +40,7 @@ COUNT_DIGITS = 9  # a count of the values has fewer
 UNLIKELY_DIGITS = 5  # a row of data with this many spells 0, 1, 2, ... once in 10^5 files
 WRAPPED_CHARACTERS = 60  # a shorter line is a message of its own
 _NO_VALUES = re.compile(r"\s*-{3,}\s*|\W*x\W*|(\s*\[,\d+\])+\s*")  # a rule, or R's names
+_SENTENCE = re.compile(r"[A-Za-z][g-z][a-z]+:? ")
 _DIEHARDER = re.compile(r"(?i)\s*type:\s*(\w)\s+count:\s*(\d{1,20})\s+numbit:\s*(\d{1,2})\s*")
 
 
@@ -67,7 +68,9 @@ class Samples(Spelling):
         set_aside(draft, self.reserved)
         if notation.has_decimal_commas(draft):
             self._swap(",", ".")
-        if not (fields := ending(fields_in("\n".join(draft.texts)))):
+        texts = [text for text in draft.texts if not _SENTENCE.match(text)]
+        texts = texts if 2 * len(texts) > len(draft.lines) else draft.texts
+        if not (fields := ending(fields_in("\n".join(texts)))):
             raise InputError("the text holds no values")
         text = "".join(fields)
         if not set(text) <= set(self.reserved) and set(text.swapcase()) <= set(self.reserved):
@@ -204,7 +207,7 @@ class Samples(Spelling):
         sorted_column = len(fields_in(draft.texts[-1])) == 1 and self._is_sorted
         ranged = draft.layout.columns and draft.layout.columns.first < draft.layout.columns.last
         if not (mixed or in_records or ranged or draft.layout.count or sorted_column):
-            refuse_odd_columns(draft, numeric=format in NUMBERS)
+            refuse_odd_columns(draft, numeric=format in (*NUMBERS, "booleans"))
 
     def _separators(self, format: str, text: str) -> str:
         """A comma in an odd line is a damaged value, and not two values."""

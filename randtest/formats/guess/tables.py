@@ -64,8 +64,9 @@ def _find_name(draft: Draft, wanted: str, delimiter: str, width: int) -> tuple[s
     named = [number for number, row in enumerate(rows) if name in row]
     if name.isdecimal() and named[:1] != [0]:
         raise InputError("columns are numbered from 1")
-    if not named or len(named) > MOST_NAMINGS:  # so many are keys, or a log's words
-        return None
+    titles = all(len(rows[number]) < width for number in named)
+    if not named or len(named) > MOST_NAMINGS or (titles and f'"{name}"' in lines[-1].saved):
+        return None  # it may be a key
     at = next((number for number in named if len(rows[number]) >= width), named[0])  # not a title
     if rows[at].count(name) > 1:
         raise InputError(f"several columns are named {wanted!r}: give its number, from 1")
