@@ -109,9 +109,9 @@ class Draft:
             self.state(start=self.lines[0].start)
 
     def overlook_strays(self, could_be_data: Callable[[str], bool]) -> None:
-        """The reader will stop at them. Until then, a few of them must not sway the guess."""
+        """The reader will stop at them. Until then, they must not sway the guess."""
         data = [line for line in self.lines if could_be_data(line.text)]
-        if 2 * len(data) > len(self.lines):
+        if 5 * len(data) > len(self.lines):
             self.strays, self.lines = sorted(set(self.lines) - set(data)), data
 
     def line(self, start: int, stop: int) -> Line:

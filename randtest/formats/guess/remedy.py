@@ -23,7 +23,7 @@ def remedy(draft: Draft, spelling: Spelling, fault: BadValueError) -> str:
         )
     options = []
     first = 1 + draft.saved.count(b"\n", 0, min(draft.lines[:1] + draft.strays).start)
-    if fault.place.number == first and request.header is None and not draft.above:
+    if fault.place.number == first and request.header is None and not (draft.above or draft.lone):
         options.append("--header")
     if request.match is not None:
         options.append("a narrower --match")
