@@ -25,7 +25,7 @@ from randtest.formats.guess.tables import EVERY_COLUMN, choose_columns
 from randtest.formats.guess.tokens import WholeLines
 from randtest.formats.layout import Reading
 from randtest.formats.request import Request
-from randtest.formats.values.parser import Parser
+from randtest.formats.values.parser import FILL, Parser
 
 REFUSAL_BYTES = 8192  # to be sure that it is no long header, and to see a whole alphabet
 SHORTEST_BLOCK = 4  # lines
@@ -137,16 +137,18 @@ def _note(draft: Draft, name: str) -> str:
     layout, note = draft.layout, f"Read as {name}"
     if layout.columns or layout.key:
         note += f", {layout.columns or layout.key}"
-    if layout.match and any(_has_several(layout.match, line.saved) for line in draft.lines):
-        note += ". Some lines have several matches or groups, and only the first is read"
-    above = draft.saved[: layout.start].decode(errors="replace")
+    above = draft.saved[: layout.start].replace(FILL, b" ").decode(errors="replace")
     if draft.above:
-        note += f", from line {1 + above.count(chr(10)):,}, below a header"
+        note += ", from line {:,}, below a header".format(1 + above.count("\n"))
     elif re.search(r"\w", above) and draft.request.expects != "tokens":
-        note += f", after {' '.join(above.replace(chr(26), ' ').split())[-60:]!r}"
+        note += f", after {' '.join(above.split())[-60:]!r}"
     for frame in layout.frames:
         note += f". Set aside from each {'line' if frame.of_lines else 'value'}: {frame.example!r}"
-    return note + "." + " Colour codes were set aside." * bool(re.search(COLOUR, draft.window.text))
+    if layout.match and any(_has_several(layout.match, line.saved) for line in draft.lines):
+        note += ". Some lines have several matches or groups, and only the first is read"
+    if re.search(COLOUR, draft.window.text):
+        note += ". Colour codes were set aside"
+    return note + "."
 
 
 def _has_several(pattern: str, line: str) -> bool:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 
 from randtest.core.errors import InputError
+from randtest.formats.fields.frames import ANY_NUMBER
 from randtest.formats.guess.decoration import skeleton
 from randtest.formats.guess.draft import Draft, Line, fields_in
 from randtest.formats.guess.spelling import Spelling
@@ -21,7 +22,9 @@ def skip_header(draft: Draft, spelling: Spelling) -> None:
     request = draft.request
     if draft.above or request.header is False:
         return
-    if request.match is None:
+    layout = draft.layout
+    in_list = layout.enclosure and layout.enclosure[0]
+    if layout.match is None and not (layout.key or in_list):
         draft.skip(_count_titles(draft, spelling))
     unlikely = _is_unlikely(draft.lines[0], draft.lines[1:], draft, spelling)
     # A header that --match or a guess has set aside already is not looked for again.
@@ -77,18 +80,26 @@ def _could_be_title(line: Line, draft: Draft, spelling: Spelling) -> bool:
     text = line.text.strip(" \t\"',;")
     if len(line.saved) > MOST_CHARACTERS or MISSING.fullmatch(text):
         return False
-    # A row of data may follow other words on its line.
+    return not _is_dressed_as_data(line, draft) and not (text and spelling.could_be_data(line.text))
+
+
+def _is_dressed_as_data(line: Line, draft: Draft) -> bool:
+    """Whether it has the other cells, or the decoration, that the last line has."""
+
+    def rest(line: Line) -> str:
+        return skeleton(line.saved.replace(line.text.strip(), "", 1))
+
+    if ANY_NUMBER in rest(line) and rest(line) == rest(draft.lines[-1]):
+        return True
     worded = [frame for frame in draft.layout.frames if re.search(r"[^\W\d]", frame.example)]
-    if any(re.search("." + frame.around(r".*\d.*"), line.text) for frame in worded):
-        return False
-    return not text or not spelling.could_be_data(line.text)
+    return any(re.search(frame.around(r".*\w.*"), line.saved) for frame in worded if frame.of_lines)
 
 
 def _is_short_title(titles: list[Line], draft: Draft) -> bool:
     """Whether the last is words, with no names above it and no delimiter as the rows have."""
     columns, saved = draft.layout.columns, titles[-1].saved
     alone = not any(line.text.strip() for line in titles)
-    delimited = columns is not None and columns.delimiter.strip() in saved and columns.width == 0
+    delimited = columns is not None and columns.delimiter in saved.replace(" ", "")
     return alone and not delimited and bool(re.search(r"[^\W\d]{2}", saved))
 
 

@@ -16,22 +16,16 @@ def remedy(draft: Draft, spelling: Spelling, fault: BadValueError) -> str:
     if fault.place.may_be_cut:
         return "The input may be cut off there: remove that value, or end its line if it is whole"
     if fault.reason == TOO_MANY_BLANKS:
-        pattern = _working_pattern(draft, spelling, "")
-        return (
-            "If they are not, remove them"
-            + f", or give --match {shlex.quote(pattern or '')}" * bool(pattern)
-        )
-    options = []
+        return _offering("If they are not, remove them", _match_option(draft, spelling, ""))
     first = 1 + draft.saved.count(b"\n", 0, min(draft.lines[:1] + draft.strays).start)
-    if fault.place.number == first and request.header is None and not (draft.above or draft.lone):
-        options.append("--header")
-    if request.match is not None:
-        options.append("a narrower --match")
-    elif pattern := line and _working_pattern(draft, spelling, line):
-        options.append(f"--match {shlex.quote(pattern)}")
-    if not request.column and len(spelling.split(draft.lines[-1].text)) > 1:
-        options.append("--column if some columns are no data")
-    advice = "If the line is no data, remove it" + "".join(f", or give {it}" for it in options)
+    on_top = fault.place.number == first and not (draft.above or draft.lone)
+    several = len(spelling.split(draft.lines[-1].text)) > 1 and not draft.lone
+    advice = _offering(
+        "If the line is no data, remove it",
+        "--header" * (on_top and request.header is None),
+        "a narrower --match" if request.match else line and _match_option(draft, spelling, line),
+        "--column if some columns are no data" * (several and not request.column),
+    )
     if fault.impossible or (request.expects == "tokens" and not request.stated):
         named = request.column and not request.column[0].isdecimal()
         header = "remove the header and " * bool(draft.above and not named)
@@ -41,18 +35,23 @@ def remedy(draft: Draft, spelling: Spelling, fault: BadValueError) -> str:
     return advice
 
 
-def _working_pattern(draft: Draft, spelling: Spelling, stray: str) -> str | None:
-    """It keeps every line of the opening that has values, and drops the header and the stray."""
-    if draft.layout.enclosure or draft.layout.key or draft.layout.row_end != "\n":
-        return None
+def _offering(first: str, *options: str) -> str:
+    return ", or give ".join(filter(None, (first, *options)))
+
+
+def _match_option(draft: Draft, spelling: Spelling, stray: str) -> str:
+    """One that keeps the opening lines that have values, and drops the header and the stray."""
+    layout = draft.layout
+    if layout.enclosure or layout.key or layout.match or layout.row_end != "\n":
+        return ""
     others = [stray, *(line.saved for line in draft.above + draft.strays)]
     for value in spelling.patterns():
         pattern = _line_pattern(draft, spelling, value)
         # A count, or a damaged value, may be among the lines that could be data.
         lost = sum(not re.search(pattern, line.saved) for line in draft.lines)
         if 20 * lost <= len(draft.lines) and not any(re.search(pattern, it) for it in others):
-            return pattern
-    return None
+            return f"--match {shlex.quote(pattern)}"
+    return ""
 
 
 def _line_pattern(draft: Draft, spelling: Spelling, value: str) -> str:
