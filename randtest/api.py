@@ -1,8 +1,9 @@
 """The Python API."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -120,6 +121,8 @@ def check_tokens(
         name = "tokens" if isinstance(source, bytes) else name_of(source)
         return test.run(name, lambda: open_object(source, settings))[0]
     items = items_of(source, count)
+    if count and not (isinstance(source, Sized) and len(source) <= count):
+        test = replace(test, only_start=True)
     if match is not None or column is not None or header:  # so the items are the lines of a text
         return test.run("tokens", lambda: open_object(map(str, items), settings))[0]
     return test.run("tokens", lambda: nullcontext(items))[0]

@@ -114,7 +114,7 @@ def test_a_sound_draw_may_underflow_before_its_root_is_taken():
         ("cauchy", np.inf, "inf, which is far too high"),
         ("gamma(100)", 1, "1, which is far too low"),
         ("poisson(3)", 500, "500, which is far too high"),
-        ("poisson(1000)", 0, "0, which is far too low"),
+        ("poisson(1000)", 1, "1, which is far too low"),
         ("zipf(5)", 1e18, "1e+18, which is far too high"),
     ],
 )

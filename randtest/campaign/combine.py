@@ -15,7 +15,6 @@ from randtest.core.failure import no_verdict
 from randtest.core.records import read_records
 from randtest.core.result import ChunkRecord, CodeScore, Finding, Result
 from randtest.core.settings import Settings
-from randtest.evidence.evidence import level
 from randtest.nulls import null_named
 from randtest.stream.fingerprint import TOO_SHORT, Seen
 from randtest.stream.sketch import Sketch
@@ -39,12 +38,6 @@ class Run:
     @property
     def streams(self) -> int:
         return int(self.result.pooled["streams"]) if self.result.pooled else 1
-
-    @property
-    def withheld(self) -> bool:
-        """Whether its evidence would have rejected it, had that not been explained."""
-        result = self.result
-        return result.verdict == "error" and result.evidence_bits >= level(result.alpha)
 
     @property
     def is_in_doubt(self) -> bool:
@@ -106,8 +99,6 @@ def combine(given: Sequence[Run], alpha: float) -> Result:
     codes: dict[str, CodeScore] = {}
     strongest = runs[0]
     for place, run in enumerate(runs):
-        if run.withheld and not campaign.pool.rejected and not campaign.decided:
-            campaign.withhold(f"{run.where} has no verdict: {run.result.message}")
         for code in run.result.codes:
             before = codes[code.name].bits_saved if code.name in codes else 0.0
             codes[code.name] = replace(code, bits_saved=before + code.bits_saved, share_seen=None)
@@ -119,15 +110,32 @@ def combine(given: Sequence[Run], alpha: float) -> Result:
             Reading(record, None, codes.values, findings, run.fingerprints, run.streams, sketch)
         )
         campaign.end_stream()
+    if reason := _reason_to_withhold(runs, campaign.pool.rejected):
+        campaign.withhold(reason)
     own = replace(
         no_verdict(
             f"{len(runs)} runs" if runs[1:] else "1 run", settings.battery.null, settings, ""
         ),
         format=formats.pop() if len(formats) == 1 else "mixed",
         unit=runs[-1].result.unit,
+        coarse=any(run.result.coarse for run in runs),
         notes=tuple(_notes(given, campaign.pool.rejected)),
     )
     return replace(campaign.result(own, None), marks=_joined(runs, bool(sharing)).text)
+
+
+def _reason_to_withhold(runs: Sequence[Run], rejected: bool) -> str | None:
+    """There are no samples here for a second look, so it goes by what the runs recorded."""
+    for run in runs:
+        if run.result.withheld:
+            return f"{run.where} has no verdict: {run.result.message}"
+    coarse = next((run for run in runs if run.result.coarse), None)
+    if coarse and rejected and all(run.result.verdict != "fail" for run in runs):
+        return (
+            f"only the pooled evidence rejects, and the values of {coarse.where} are coarsely "
+            "rounded, which may be the cause: join the data, and test it as one"
+        )
+    return None
 
 
 def _record(result: Result, strongest: Result) -> ChunkRecord:

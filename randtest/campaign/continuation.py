@@ -70,7 +70,9 @@ class Continuation(Judge):
             return None
         if self._added:
             return ALIKE if self._campaign.is_alike(self.sketcher.sketch(True)) else None
-        return f"it {TOO_SHORT}" if self._repeats is None else REPEATED.format(self._repeats + 1)
+        if self._repeats is not None:
+            return REPEATED.format(self._repeats + 1)
+        return f"it {TOO_SHORT}: give at least {self.engine.fingerprint.first_rung:,} samples"
 
     @property
     def _rejected_alone(self) -> bool:

@@ -125,6 +125,7 @@ class Campaign:
             own,
             verdict="fail" if rejected else "error" if error else "pass",
             message=None if rejected and self.decided else error,
+            withheld=bool(withheld),
             seconds=time.monotonic() - self._began,
             **fields,
         )

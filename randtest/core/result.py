@@ -173,6 +173,8 @@ class Result:
     alpha: float
     verdict: Verdict
     message: str | None = None
+    withheld: bool = False  # a rejection was explained, so no pool of it has a verdict either
+    coarse: bool = False  # the values are rounded so coarsely that a pool needs a second look
     seed: int | None = None
     bytes: int = 0
     samples: int = 0

@@ -28,6 +28,7 @@ APPROXIMATE = {
     ),
 }
 MOST_SINGLE_VALUES = 4096
+WIDEST_SKELLAM = 2e8  # its variance; the time for each value of the CDF grows with the root of it
 
 
 class Cuts(NamedTuple):
@@ -76,6 +77,12 @@ def _interpolated(law: Frozen, wanted: Array) -> Array:
 
 def discrete_cuts(law: Frozen) -> Cuts:
     """Each value has a cell if they are few; otherwise the likely ones do."""
+    if law.is_scipys and law.family.name == "skellam" and sum(law.numbers[:2]) > WIDEST_SKELLAM:
+        first, second, *loc = law.numbers
+        raise InputError(
+            f"SciPy is too slow to compute {shortened(law.name)}. It is all but normal: give "
+            f"--dist 'norm({first - second + sum(loc):.15g}, {(first + second) ** 0.5:.15g})'"
+        )
     low, high = law.support
     anchor = next((x for x in (low, high) if abs(x) < LARGEST_WHOLE), None)
     if anchor is None:

@@ -37,6 +37,7 @@ class Ladder(ABC):
     discrete: bool
     rarest: float  # a sample of the least chance
     even: SampleLaw | None = None  # its values, if they are all equally likely
+    remote_ends: tuple[float, ...] = ()  # of the support, if finite and far from any likely value
 
     @abstractmethod
     def cells_of(self, samples: Array) -> Array: ...

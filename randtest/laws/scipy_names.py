@@ -48,6 +48,11 @@ class Frozen:
             getattr(stats, self.family.name, None)
         )
 
+    @property
+    def numbers(self) -> list[float]:
+        """The parameters in the name of one of SciPy's own laws."""
+        return [float(it) for it in self.name.partition("(")[2].removesuffix(")").split(",") if it]
+
     def computes(self, method: str) -> bool:
         """Whether SciPy has a formula for it, and need not integrate, add up or search."""
         from scipy import stats
@@ -225,5 +230,14 @@ def _support(distribution: Any, name: str) -> tuple[float, float]:
     if np.ndim(low):
         raise InputError(f"{name} is several distributions: give each parameter one value")
     if not low <= high or low == np.inf or high == -np.inf:
-        raise InputError(f"{name} is no distribution: a parameter is out of its range")
+        raise InputError(
+            f"{name} is no distribution: a parameter is out of its range{_order(distribution)}"
+        )
     return float(low), float(high)
+
+
+def _order(distribution: Any) -> str:
+    if (family := getattr(distribution, "dist", None)) is None:
+        return ""
+    names = filter(None, [family.shapes, "loc", "scale" if hasattr(family, "pdf") else None])
+    return f". SciPy's parameters are {family.name}({', '.join(names)})"

@@ -17,6 +17,7 @@ from randtest.laws.spelling import shortened
 FAR = 2.0**-30  # the cells tell enough of a value that has a greater chance beyond it
 # The sampler's grid may double a tail, and as much again is allowed to the density.
 TAIL_FACTOR = 4
+REMOTE_SPREADS = 8  # between the outermost cell and an end of the support
 TINY = float(np.finfo(float).tiny)
 KEPT_SLACKS = 64  # a grid's step is known a little differently from each chunk
 
@@ -44,7 +45,10 @@ class Stated(Ladder):
         self.typical_size: float = max(map(abs, quartiles))
         self._spread: float = quartiles[1] - quartiles[0]
         self.rarest = float(self.values[self.chances.argmin()])
-        self._far_from = self._far_values()
+        gaps = np.abs(np.subtract(self.support, self.values[[0, -1]]))
+        self._far_from = self._far_values(gaps)
+        remote = np.isfinite(gaps) & (gaps > REMOTE_SPREADS * (self._spread + self.discrete))
+        self.remote_ends = tuple(np.array(self.support)[remote].tolist())
         # SciPy's CDF of this one reaches 0 and 1 well within its heavy tails.
         self._ends_early = getattr(law.family, "name", "") == "levy_stable"
         self._slack_of = lru_cache(KEPT_SLACKS)(self._slack)
@@ -69,7 +73,10 @@ class Stated(Ladder):
         for side, place in enumerate(places):
             outwards, value = 2 * side - 1, float(samples[place])
             if outwards * value >= outwards * self._far_from[side]:
-                tail = self._tail(self._source(value, outwards, self.rounding(samples)), side)
+                rounding = self.rounding(samples)
+                tail = self._tail(self._source(value, outwards, rounding), side)
+                if self._may_be_end(value, side, rounding):
+                    tail = max(tail, rounding.grain)
                 unchecked = not self._checked.density
                 chance = TAIL_FACTOR * tail + unchecked * self._checked.error
                 unpriced = unchecked and not tail and not self._ends_early
@@ -112,11 +119,10 @@ class Stated(Ladder):
     def is_one_value(self, start: int, stop: int) -> bool:
         return self.discrete and " " not in self.name(start, stop)
 
-    def _far_values(self) -> Array:
+    def _far_values(self, gaps: Array) -> Array:
         """From where on a value is an outlier, on each side; NaN if it never is."""
         rare = np.searchsorted(self.below[1:-1], [FAR, 1 - FAR]).clip(0, self._edges.size - 1)
         # A uniform number of 0 may give the end of the support, where that is near other values.
-        gaps = np.abs(np.subtract(self.support, self.values[[0, -1]]))
         return np.where(
             gaps > self._spread / 2 + self.discrete, np.append(self._edges, 0)[rare], np.nan
         )
@@ -135,6 +141,13 @@ class Stated(Ladder):
 
     def _reach(self, rounding: Rounding, points: Array) -> Array:
         return np.maximum(rounding.reach(points, self.discrete), self._least)
+
+    def _may_be_end(self, value: float, side: int, rounding: Rounding) -> bool:
+        """A sampler gives a finite end for the outermost point of its grid of uniform numbers."""
+        if np.isinf(end := self.support[side]):
+            return False
+        inside = end - value if side else value - end
+        return bool(inside <= rounding.overshoot(np.array([end]), self.discrete)[0])
 
     def _source(self, value: float, outwards: int, rounding: Rounding) -> float:
         """The innermost draw that could have been stored as this value of a tail."""

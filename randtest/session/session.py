@@ -18,10 +18,13 @@ from randtest.explain import diagnosis
 from randtest.explain.diagnosis.seeding import past_seeding
 from randtest.explain.insight import Insight
 from randtest.explain.little_data import too_short
+from randtest.explain.second_look.ends import RemoteEnds
 from randtest.explain.second_look.look import SecondLook
 from randtest.explain.second_look.ones import Ones
+from randtest.explain.second_look.steps import are_coarse
 from randtest.explain.unit import unit_of
 from randtest.nulls import choose_codes, choose_null
+from randtest.nulls.distribution import Distribution
 from randtest.session.judge import Judge
 from randtest.session.lookahead import Lookahead
 from randtest.session.offsets import from_start
@@ -62,6 +65,7 @@ class Session:
         self._lookahead = Lookahead()
         self.second_look = SecondLook(settings, self.null, self._decoder, self.judge.rejected)
         self._ones = Ones(settings.run.as_issued)
+        self._ends = RemoteEnds(self.null, settings.run.as_issued)
         self._samples_left = settings.run.samples or math.inf
         self._error: str | None = None
         self._torn = False  # in the middle of a chunk, so nothing more may be tested or saved
@@ -169,12 +173,14 @@ class Session:
         return time.monotonic() > self._deadline
 
     def _take(self, batches: Iterable[Batch], stopped: Stopped) -> None:
-        for batch in filter(None, map(self.judge.untested, map(self._ones.screen, batches))):
+        screened = map(self._ends.screen, map(self._ones.screen, batches))
+        for batch in filter(None, map(self.judge.untested, screened)):
             if last := self._samples_left <= batch.values.size:
                 batch = replace(batch.before(int(self._samples_left)), refutation=None)
             self._samples_left -= batch.values.size
             used = self._test(batch, stopped) if self.testing else 0
             self._ones.count(batch.before(used))
+            self._ends.note(batch.before(used))
             self.cut |= last
             if not self.testing:
                 self._lookahead.add(batch.values[used:])
@@ -237,7 +243,7 @@ class Session:
             why := too_short(self._engine, self._codes, self.judge.pools)
         ):
             return COMPILING if self._torn else why
-        return self.judge.fault
+        return self.judge.fault or (None if self.judge.rejected else self._ends.doubt)
 
     def _result(self, final: bool) -> Result:
         with suppress(InputError):
@@ -272,6 +278,7 @@ class Session:
             )
             with suppress(jit.StillCompilingError):  # the verdict stands without its reasons
                 if not explained:
+                    result = replace(result, coarse=self._is_coarse(engine))
                     result = replace(result, codes=engine.scores())
                     result = self._explained(result, engine, final)
             if self.settings.run.offset:
@@ -279,6 +286,12 @@ class Session:
         result = replace(result, seconds=time.perf_counter() - self._began)
         result = self.judge.result(result, explained or self._error)
         return _withheld(result, explained) if explained else result
+
+    def _is_coarse(self, engine: Engine) -> bool:
+        null, opening = self.null, engine.fingerprint.opening
+        if self.settings.run.as_issued or not isinstance(null, Distribution) or null.law.discrete:
+            return False
+        return opening.size > 0 and are_coarse(opening, null)
 
     def _explained(self, result: Result, engine: Engine, final: bool) -> Result:
         start = self._lookahead.start
@@ -303,6 +316,7 @@ def _withheld(result: Result, reason: str) -> Result:
         result,
         verdict="error",
         message=reason,
+        withheld=True,
         log2_e=0.0,
         evidence_bits=0.0,
         p_bound=1.0,

@@ -48,6 +48,7 @@ class TokenTest:
     reading: InputSettings
     reveal: bool = False
     as_issued: bool = False
+    only_start: bool = False  # whether the source gives only the start of a list
 
     def __post_init__(self) -> None:
         if not 0 < self.min_bits <= 8 * LONGEST_TOKEN:
@@ -98,7 +99,8 @@ class TokenTest:
                 shown, numbers = shuffled, numbers[places]
 
         # The start of a sorted list is no fair sample of it, however it is shuffled.
-        may_be_selected = (lines.cut_short or bool(lines.fault)) and _has(given, "time")
+        is_start = self.only_start or lines.cut_short or bool(lines.fault)
+        may_be_selected = is_start and _has(given, "time")
 
         def course(claim: float) -> Course:
             own = given.bets.capitals(claim)

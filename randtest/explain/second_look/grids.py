@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from randtest.core.samples import SampleLaw
+from randtest.core.samples import Array, SampleLaw
 from randtest.explain.second_look.case import Case
 from randtest.explain.second_look.steps import fitted_grid, is_coarse, uniform, way_that_fits
 from randtest.laws.rounding import Rounding
@@ -21,6 +21,8 @@ def coarse_steps(case: Case) -> str | None:
     way = is_coarse(grid, null) and way_that_fits(case, null, case.values, grid)
     if not way or not case.misfits:
         return None
+    if way == "rounded" and case.continuous and _is_of_print(grid, case.values):
+        return None  # the test has allowed for this from the first value on
     return (
         f"the values fit the claim if they were {way} to {grid.name}: "
         "give them as they were before that, or with more digits"
@@ -50,8 +52,7 @@ def uneven_floats(case: Case) -> str | None:
         return None
     if grid.step * MOST_STEPS < 1 or (bits and grid.step * (2**bits - 1) > 1.001):
         return None
-    decimals = Rounding.of(values).decimals
-    if decimals is not None and grid.step < 1.01 * 10.0**-decimals:
+    if _is_of_print(grid, values):
         return None
     # The order of the values may be at fault, or their last digits, and `--dist` could miss both.
     if not case.passes(values, uniform()) or not _are_even(case, grid):
@@ -82,6 +83,11 @@ def rounded_labels(case: Case) -> str | None:
         f"the values fit the weights if they were rounded, as {meant[odd]:.15g} to "
         f"{seen[odd]:.15g}: write the labels of --weights as the values are written"
     )
+
+
+def _is_of_print(grid: Spacing, values: Array) -> bool:
+    decimals = Rounding.of(values).decimals
+    return decimals is not None and grid.step < 1.01 * 10.0**-decimals
 
 
 def _are_even(case: Case, grid: Spacing) -> bool:

@@ -38,6 +38,7 @@ class Kept:
         self.recent: Array = np.empty(0)  # the numbers before a rejection that came later
         self.runs: Runs | None = None
         self.ended = False
+        self.fault: str | None = None  # the reader's message, if it stopped at a bad line
         self.holds_rejection = False  # whether the values are known to fail as they stand
         self.misses_fault = False  # whether an impossible value came after them
         self._settings, self._null, self._first_decoder = settings, null, decoder
@@ -161,9 +162,10 @@ class Kept:
                 if self.runs:
                     self.runs.add(values)
                 if batch.refutation:
-                    raise InputError(batch.refutation)
-        except InputError:  # the values before it are all that there is to go on
-            self._decoder = None
+                    self._decoder = None
+                    return
+        except InputError as fault:  # the values before it are all that there is to go on
+            self._decoder, self.fault = None, str(fault)
 
 
 def _allow_all(values: Array, _opening: Array) -> tuple[Array, Array]:

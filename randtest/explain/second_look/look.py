@@ -12,7 +12,7 @@ from functools import cached_property
 from randtest.core import jit
 from randtest.core.settings import Settings
 from randtest.engine import Engine
-from randtest.explain.second_look import grids, lines, mixed, parameters, sorting, units
+from randtest.explain.second_look import grids, lines, mixed, parameters, reworked, sorting, units
 from randtest.explain.second_look.case import Case
 from randtest.explain.second_look.kept import Kept
 from randtest.formats import Decoder
@@ -26,11 +26,15 @@ READINGS: tuple[Reading, ...] = (
     parameters.counted_from_one,
     units.thousands,
     units.percentages,
+    sorting.sorted_up_to_fault,
     sorting.sorted_afterwards,
     grids.rounded_labels,
     grids.uneven_floats,
     grids.coarse_steps,
     grids.blurred_steps,
+    reworked.noisy_steps,
+    reworked.scaled_afterwards,
+    reworked.rounded_counts,
     mixed.partly_rounded,
 )
 # These cannot explain a value at which the reader has stopped.

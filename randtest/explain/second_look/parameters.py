@@ -150,5 +150,5 @@ def _unnamed_numbers(given: Any, null: Distribution) -> list[float]:
     if not isinstance(given, str):
         return [] if getattr(given, "kwds", True) else list(given.args)
     # The law's name holds them as plain numbers, unless they are a loc of 0 and a scale of 1.
-    numbers = [*map(float, null.law_name.partition("(")[2].removesuffix(")").split(",")), 0, 1]
+    numbers = [*null.law.numbers, 0, 1]
     return numbers[: given.count(",") + 1] if "(" in given and "=" not in given else []

@@ -20,6 +20,14 @@ def sorted_afterwards(case: Case) -> str | None:
     )
 
 
+def sorted_up_to_fault(case: Case) -> str | None:
+    """The start of a sorted list is no fair sample, so a shuffle of it could show nothing."""
+    kept = case.kept
+    if kept.is_text and kept.runs and kept.runs.look_sorted and not is_regular(kept.values):
+        return kept.fault
+    return None
+
+
 def _may_have_been_sorted(case: Case) -> bool:
     """Binary data that should be uniform, and an endless stream, come straight from a generator."""
     return case.kept.is_text or (case.kept.ended and not _is_flat(case))

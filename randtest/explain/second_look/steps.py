@@ -6,12 +6,13 @@ from randtest.core.samples import Array
 from randtest.explain.second_look.case import Case, spread_of
 from randtest.laws.rounding import FINE_SHARE, SINGLE, Rounding
 from randtest.laws.scipy_names import quietly
-from randtest.laws.spacing import Spacing, find_spacing
+from randtest.laws.spacing import PHASES, Spacing, find_spacing
 from randtest.nulls.distribution import Distribution
 
 JUDGED = 4096
 MOST_BINS = 1 << 14
 LEAST_CHANCE = 2.0**-40
+SLIGHT_SHARE = 2.0**-10  # of the spread; rounding that moves values less adds up to nothing
 LAST_PLACE = 2.0 ** (1 - SINGLE.bits)
 # How many steps below its point each way's bin begins, for points above 0 and below 0.
 WAYS = {"rounded": (0.5, 0.5), "cut off": (0, 1), "rounded down": (0, 0), "rounded up": (1, 1)}
@@ -66,13 +67,17 @@ def is_coarse(grid: Spacing, null: Distribution) -> bool:
     return grid.step > FINE_SHARE * spread_of(null)
 
 
+def are_coarse(values: Array, null: Distribution) -> bool:
+    """Whether short runs of such values may pass, and yet add up to a rejection."""
+    spread = spread_of(null)
+    reach = Rounding.of(values).reach(np.array([np.median(np.abs(values))]))[0]
+    return bool(reach > SLIGHT_SHARE * spread)
+
+
 def way_that_fits(
     case: Case, null: Distribution, values: Array, grid: Spacing, on_it: Array | bool = True
 ) -> str | None:
-    """Values that are not `on_it` are first rounded in the same way.
-
-    Each then gets a random quantile within its bin, which is uniform if the way is right.
-    """
+    """Values that are not `on_it` are first rounded in the same way."""
     for way, (above_zero, below_zero) in WAYS.items():
         shift = np.where(on_it, 0, np.where(values > 0, above_zero, below_zero) - 0.5)
         points, which = np.unique(grid.nearest(values + shift * grid.step), return_inverse=True)
@@ -80,9 +85,18 @@ def way_that_fits(
             return None
         starts = points - grid.step * np.where(points > grid.step / 2, above_zero, below_zero)
         stops = points + grid.step * (1 - np.where(points < -grid.step / 2, below_zero, above_zero))
-        with quietly():
-            below, chances = null.law.cdf(starts), null.law.cdf(stops) - null.law.cdf(starts)
-        quantiles = below[which] + chances[which] * np.random.default_rng(0).random(which.size)
-        if (chances > LEAST_CHANCE).all() and case.passes(quantiles, uniform()):
+        bins = np.array([starts, stops])
+        for end in null.law.support:  # at a pole, the fit's error would hold much of the chance
+            bins[np.abs(bins - end) < grid.step / PHASES] = end
+        if bins_fit(case, null, bins, which):
             return way
     return None
+
+
+def bins_fit(case: Case, null: Distribution, bins: Array, which: Array) -> bool:
+    """Each value gets a random quantile within its bin, which is uniform if the bins are right."""
+    with quietly():
+        below, upto = map(null.law.cdf, bins)
+    chances = upto - below
+    quantiles = below[which] + chances[which] * np.random.default_rng(0).random(which.size)
+    return bool((chances > LEAST_CHANCE).all()) and case.passes(quantiles, uniform())
