@@ -16,11 +16,11 @@ from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor, Budget, Code, Counter, Part
 from randtest.core.result import Finding
 from randtest.core.samples import Batch, SampleLaw
-from randtest.core.settings import EFFORTS
+from randtest.core.settings import EFFORTS, Settings
 from randtest.core.units import KIB, MIB
 from randtest.engine import counting, schedule, threads
 from randtest.engine.mixture import Mixture
-from randtest.nulls import KINDS
+from randtest.nulls import KINDS, choose_codes, choose_null
 from randtest.report.text import describe
 from randtest.stream import chunks
 from randtest.stream.chunks import Setup
@@ -176,6 +176,14 @@ def test_filtrations_are_joined_by_a_union_bound(shrunk):
 def test_the_weights_sum_to_one(effort, size):
     members = Mixture(battery.UNIFORM, Setup(SampleLaw(size), effort=effort)).members()
     assert sum(2**member.log2_weight for member in members) == pytest.approx(1, abs=1e-12)
+
+
+def test_sections_weigh_the_same():
+    codes = choose_codes(choose_null(Settings.parse()), Settings.parse().battery)
+    shares = {}
+    for member in Mixture(codes, Setup(SampleLaw(6))).members():
+        shares[member.code.section] = shares.get(member.code.section, 0) + 2**member.log2_weight
+    assert list(shares.values()) == pytest.approx([1 / 4] * 4)
 
 
 def test_no_code_has_a_name_twice():

@@ -43,7 +43,8 @@ def test_only_coarse_values_keep_pooled_evidence_from_convicting():
     assert "join the data" in combined(results).message
     rng = np.random.default_rng(0)
     shifted = [check(rng.normal(0.35, 1, 150), "norm") for _ in range(14)]
-    assert combined([it for it in shifted if it.verdict == "pass"]).verdict == "fail"
+    assert {it.verdict for it in shifted} == {"pass"}
+    assert combined(shifted).verdict == "fail"
 
 
 @pytest.mark.parametrize(

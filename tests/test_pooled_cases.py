@@ -217,15 +217,27 @@ def test_a_second_look_does_not_undo_an_earlier_rejection(pool, request):
     assert verdicts(pool("state", [b"\1" * 2048], codes="lz4", keep_going=True)) == {"fail"}
 
 
-def test_a_retired_counter_keeps_its_evidence_and_its_heir_counts(pool, monkeypatch):
+@pytest.fixture
+def night(pool, monkeypatch):
+    """Adds biased bits to a saved test, in which the code of `bits` has the given name."""
     bits = next(code for code in battery.UNIFORM if code.name == "bits")
-
-    def night(seed, code):
-        monkeypatch.setattr(battery, "UNIFORM", (code, *others))
-        return pool("state", [np.packbits(rng(seed).random(4096) < 0.522)], skip="records")[0]
-
     others = [code for code in battery.UNIFORM if code.family == "records"]
-    before = [night(seed, bits) for seed in range(3)][-1]
+
+    def night(seed, name, chance=0.522, count=4096):
+        monkeypatch.setattr(battery, "UNIFORM", (replace(bits, name=name), *others))
+        return pool("state", [np.packbits(rng(seed).random(count) < chance)], skip="records")[0]
+
+    return night
+
+
+def test_retiring_a_counter_makes_no_capital(night):
+    before = [night(seed, "bits") for seed in range(3)][-1]
+    assert before.log2_e > 8
+    assert night(3, "heir", 0.5, 512).log2_e == pytest.approx(before.log2_e, abs=0.1)
+
+
+def test_a_retired_counter_keeps_its_evidence_and_its_heir_counts(night):
+    before = [night(seed, "bits") for seed in range(3)][-1]
     assert before.verdict == "pass" and before.log2_e > 8
-    after = [night(seed, replace(bits, name="heir")) for seed in range(3, 10)]
+    after = [night(seed, "heir") for seed in range(3, 10)]
     assert after[0].log2_e > before.log2_e - 0.5 and after[-1].verdict == "fail"

@@ -77,7 +77,8 @@ def _interpolated(law: Frozen, wanted: Array) -> Array:
 
 def discrete_cuts(law: Frozen) -> Cuts:
     """Each value has a cell if they are few; otherwise the likely ones do."""
-    if law.is_scipys and law.family.name == "skellam" and sum(law.numbers[:2]) > WIDEST_SKELLAM:
+    is_skellam = law.is_scipys and getattr(law.family, "name", "") == "skellam"
+    if is_skellam and sum(law.numbers[:2]) > WIDEST_SKELLAM:
         first, second, *loc = law.numbers
         raise InputError(
             f"SciPy is too slow to compute {shortened(law.name)}. It is all but normal: give "

@@ -239,5 +239,4 @@ def _support(distribution: Any, name: str) -> tuple[float, float]:
 def _order(distribution: Any) -> str:
     if (family := getattr(distribution, "dist", None)) is None:
         return ""
-    names = filter(None, [family.shapes, "loc", "scale" if hasattr(family, "pdf") else None])
-    return f". SciPy's parameters are {family.name}({', '.join(names)})"
+    return f". SciPy's parameters are {family.name}({', '.join(parameters(family))})"
