@@ -14,13 +14,13 @@ from pages import defined_in
 from validity import chunks_of, play
 
 import randtest
-from randtest.codes.algebraic.parity import ParityCheck
-from randtest.codes.algebraic.recurrence import Recurrence, lanes_of
-from randtest.codes.algebraic.searcher import Searcher, sizes
-from randtest.codes.algebraic.sums import Arc, Sum, SumInArc
 from randtest.codes.battery import UNIFORM
 from randtest.codes.learner import Search
 from randtest.codes.protocol import Budget, Part
+from randtest.codes.shared.searcher import Searcher, sizes
+from randtest.codes.shared.xor_rule import ParityCheck
+from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc
+from randtest.codes.uniform.parity.recurrence import Recurrence, lanes_of
 from randtest.core.samples import SampleLaw
 from randtest.core.units import KIB, MIB
 from randtest.engine.schedule import Account, Ladder

@@ -15,7 +15,7 @@ from command_line import RANDTEST, ended, environment, run, started, timeless
 
 import randtest
 from randtest.cli.test import command
-from randtest.codes.statistical import compress
+from randtest.codes.uniform.repeats import compress
 from randtest.engine import Engine
 
 GOOD = np.random.default_rng(1).bytes(8192)

@@ -10,10 +10,10 @@ from code_cases.shrunk import RAW, random_bytes
 from validity import chunks_of
 
 import randtest
-from randtest.codes.statistical.followers import Followers, patterns
-from randtest.codes.statistical.followers.archive import DATA_BYTES, MARKER, Archive
-from randtest.codes.statistical.followers.contexts import Context, contexts
-from randtest.codes.statistical.followers.pairs import narrow_rows, pair_up, select_rows
+from randtest.codes.uniform.followers import Followers, patterns
+from randtest.codes.uniform.followers.archive import DATA_BYTES, MARKER, Archive
+from randtest.codes.uniform.followers.contexts import Context, contexts
+from randtest.codes.uniform.followers.pairs import narrow_rows, pair_up, select_rows
 from randtest.core.units import MIB
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from randtest.core import lll
+from randtest.codes.uniform.integer import lll
 
 
 def fractions(seed, *shape):

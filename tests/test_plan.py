@@ -12,7 +12,7 @@ import randtest
 from randtest.cli import run
 from randtest.codes import battery
 from randtest.codes.protocol import Code
-from randtest.codes.statistical.bits import BitPairs
+from randtest.codes.uniform.counts.bits import BitPairs
 from randtest.explain.planning import Planner, bits_per_byte, pair_chances
 from randtest.generators import open_generator
 from randtest.stream.chunks import Setup

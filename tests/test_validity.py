@@ -14,7 +14,7 @@ import randtest
 from randtest.codes import battery
 from randtest.codes.learner import Learner, Wager
 from randtest.codes.protocol import Bettor
-from randtest.codes.statistical.period import PeriodRule
+from randtest.codes.uniform.parity.period import PeriodRule
 from randtest.core.samples import SampleLaw
 from randtest.nulls import all_codes
 from randtest.stream.chunks import Setup

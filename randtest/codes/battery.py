@@ -11,58 +11,62 @@ from typing import Any
 
 from randtest.codes import distribution as distribution_codes
 from randtest.codes import rows as row_codes
-from randtest.codes.algebraic import (
-    avalanche,
-    carries,
-    differences,
-    faint_parity,
-    faint_sums,
-    far_lag,
-    lattice,
-    polynomial,
-    recurrence,
-    scrambler,
-    shuffled,
-    sparse_lags,
-    window,
-)
-from randtest.codes.algebraic.searcher import Searches, searchers
 from randtest.codes.entropy import echoes, guess, shorten
 from randtest.codes.iid import conformal, correlation, likelihood
 from randtest.codes.protocol import Bettor, Budget, Code, Part
 from randtest.codes.records import columns, duplicates, restarts
-from randtest.codes.statistical import (
-    after_zero,
+from randtest.codes.shared.searcher import Searches, searchers
+from randtest.codes.uniform import followers
+from randtest.codes.uniform.counts import (
     bits,
-    collisions,
-    extremes,
-    faint_pairs,
-    far_triples,
-    followers,
     gap,
-    lag,
     late,
     markov,
-    parity,
-    period,
-    picks,
     positions,
-    replay,
     residues,
-    spacings,
-    stuck,
-    triples,
     values,
     watch,
     weights,
     xor_weights,
 )
-from randtest.codes.statistical.compress import COMPRESSORS
-from randtest.codes.statistical.strides import lines as stride_lines
-from randtest.codes.statistical.strides import parity as stride_parity
-from randtest.codes.statistical.strides import repeats as stride_repeats
-from randtest.codes.statistical.strides import weights as stride_weights
-from randtest.codes.statistical.strides.visits import FIRST_STEP_BYTES
+from randtest.codes.uniform.integer import (
+    differences,
+    faint_sums,
+    far_lag,
+    lattice,
+    polynomial,
+    shuffled,
+    sparse_lags,
+)
+from randtest.codes.uniform.parity import (
+    avalanche,
+    carries,
+    faint_pairs,
+    faint_parity,
+    far_triples,
+    lag,
+    nearby_bits,
+    period,
+    picks,
+    recurrence,
+    scrambler,
+    window,
+)
+from randtest.codes.uniform.repeats import (
+    after_zero,
+    collisions,
+    extremes,
+    replay,
+    spacings,
+    stuck,
+    triples,
+)
+from randtest.codes.uniform.repeats.compress import COMPRESSORS
+from randtest.codes.uniform.strides import lines as stride_lines
+from randtest.codes.uniform.strides import repeats as stride_repeats
+from randtest.codes.uniform.strides import weights as stride_weights
+from randtest.codes.uniform.strides import xor_spans
+from randtest.codes.uniform.strides.visits import FIRST_STEP_BYTES
 from randtest.core.settings import Effort
 from randtest.core.units import KIB, MIB
 from randtest.laws.ladder import Ladder
@@ -185,7 +189,7 @@ UNIFORM: tuple[Code, ...] = (
     _stride("stride-repeats", "runs of differences that recur", stride_repeats.build),
     _stride("stride-lines", "three words on a line", stride_lines.build),
     _stride("stride-weights", "Hamming weights that agree", stride_weights.build),
-    _stride("stride-parity", "a parity check on xors", stride_parity.build),
+    _stride("stride-parity", "a parity check on xors", xor_spans.build),
     _statistical("triples", "collisions", "repeats among runs of 3 bytes",
         Part(triples.build, 4, Budget(85, 0.003), effort="default")),
     _statistical("gap", "gap", "the recency of 16-bit words",
@@ -193,9 +197,9 @@ UNIFORM: tuple[Code, ...] = (
         Part(gap.build, 0.5, Budget(22, 0.003), _low, "default", start=256 * KIB),
         Part(gap.build, 0.5, Budget(4, 0.0003), _other, "default", start=4 * MIB)),
     _statistical("parity", "parity", "biased xors of nearby bits",
-        Part(parity.build, 8, Budget(55, 0.004), effort="default"),
-        Part(partial(parity.build_aligned, (0, 1)), 4, Budget(105, 0.004), effort="default"),
-        Part(partial(parity.build_aligned, (2, 3)), 4, Budget(105, 0.004), effort="deep")),
+        Part(nearby_bits.build, 8, Budget(55, 0.004), effort="default"),
+        Part(partial(nearby_bits.build_aligned, (0, 1)), 4, Budget(105, 0.004), effort="default"),
+        Part(partial(nearby_bits.build_aligned, (2, 3)), 4, Budget(105, 0.004), effort="deep")),
     _statistical("faint-pairs", "parity", "biased xors of two bits and the lowest bits of words",
         Part(faint_pairs.build, 1.8, Budget(320, 0.008), effort="default", start=32 * MIB),
         Part(faint_pairs.build, 1.9, Budget(80, 0.004), lambda _: [LaggedXor()], "default",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from randtest.codes.protocol import Bettor, Counter
-from randtest.codes.statistical.chains import Chain
+from randtest.codes.shared.chains import Chain
 from randtest.core.result import Explanation
 from randtest.core.samples import Array
 from randtest.evidence.message import Message, shortest_message

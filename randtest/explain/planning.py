@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from randtest.codes import battery
-from randtest.codes.statistical.bits import BitPairs
+from randtest.codes.uniform.counts.bits import BitPairs
 from randtest.core.errors import InputError
 from randtest.core.samples import Array
 from randtest.engine.mixture import Mixture

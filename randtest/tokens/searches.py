@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from randtest.codes.algebraic import faint_sums, lattice, recurrence, sparse_lags
-from randtest.codes.algebraic.sums import Arc, Sum, SumInArc
 from randtest.codes.learner import Rule
+from randtest.codes.uniform.integer import faint_sums, lattice, sparse_lags
+from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc
+from randtest.codes.uniform.parity import recurrence
 from randtest.core.samples import Array, SampleLaw
 from randtest.stream.chunks import Setup
 from randtest.stream.words import WordKind, Words

@@ -9,24 +9,26 @@ import families
 import numpy as np
 from validity import Case, Tiny
 
-from randtest.codes.algebraic import (
-    avalanche,
-    carries,
+from randtest.codes.shared.searcher import Searcher, WordSearch
+from randtest.codes.uniform.integer import (
     differences,
-    faint_parity,
     faint_sums,
     far_lag,
     lattice,
     polynomial,
-    recurrence,
-    scrambler,
     shuffled,
     sparse_lags,
+)
+from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc, bunching
+from randtest.codes.uniform.parity import (
+    avalanche,
+    carries,
+    faint_parity,
+    recurrence,
+    scrambler,
     window,
 )
-from randtest.codes.algebraic.bit_relations import shortest_relation, window_lanes
-from randtest.codes.algebraic.searcher import Searcher, WordSearch
-from randtest.codes.algebraic.sums import Arc, Sum, SumInArc, bunching
+from randtest.codes.uniform.parity.bit_relations import shortest_relation, window_lanes
 from randtest.stream.words import WordKind, Words
 
 WORD = WordKind(32, 1 << 32)

@@ -9,7 +9,7 @@ from validity import Case, Tiny, chunks_of, play
 from code_cases.shrunk import RAW, AllIn, random_words
 from code_cases.strides import congruential
 from randtest.codes.learner import Learner
-from randtest.codes.statistical import collisions, ends, extremes, spacings
+from randtest.codes.uniform.repeats import collisions, ends, extremes, spacings
 from randtest.core.samples import SampleLaw
 from randtest.generators import open_generator
 from randtest.stream.chunks import Setup

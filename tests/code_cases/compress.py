@@ -12,7 +12,7 @@ import zstandard
 from validity import Case, Tiny
 
 from code_cases.shrunk import on_blocks
-from randtest.codes.statistical import compress
+from randtest.codes.uniform.repeats import compress
 
 
 def streaming(decompressor):

@@ -3,11 +3,11 @@ from validity import Case, Tiny, chunks_of
 
 from code_cases.shrunk import RAW
 from randtest.codes.learner import Learner
-from randtest.codes.statistical.followers.archive import DATA_BYTES, MARKER, Archive
-from randtest.codes.statistical.followers.contexts import Context
-from randtest.codes.statistical.followers.patterns import Pattern
-from randtest.codes.statistical.followers.rule import FollowerRule
-from randtest.codes.statistical.followers.search import Lead
+from randtest.codes.uniform.followers.archive import DATA_BYTES, MARKER, Archive
+from randtest.codes.uniform.followers.contexts import Context
+from randtest.codes.uniform.followers.patterns import Pattern
+from randtest.codes.uniform.followers.rule import FollowerRule
+from randtest.codes.uniform.followers.search import Lead
 from randtest.stream.chunks import Chunker
 
 

@@ -6,8 +6,16 @@ import pytest
 from validity import Case, Tiny, chunks_of, play
 
 from code_cases.shrunk import RAW, random_bytes, random_words, sample_field, with_score
-from randtest.codes.statistical import bits, late, markov, positions, residues, weights, xor_weights
-from randtest.codes.statistical.symbols import Field
+from randtest.codes.shared.symbols import Field
+from randtest.codes.uniform.counts import (
+    bits,
+    late,
+    markov,
+    positions,
+    residues,
+    weights,
+    xor_weights,
+)
 from randtest.evidence.capital import log2_mean
 from randtest.evidence.dirichlet import Table
 from randtest.generators import open_generator

@@ -21,7 +21,7 @@ from code_cases.nulls import (
 )
 from randtest.codes.entropy.claim import BALLS
 from randtest.codes.records import columns, duplicates, restarts
-from randtest.codes.statistical.uneven import Runs
+from randtest.codes.uniform.counts.uneven import Runs
 from randtest.core.framing import Records
 
 CUTS = [1, 7, 50]

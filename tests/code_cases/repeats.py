@@ -9,9 +9,10 @@ import pytest
 from validity import Case, Tiny, play
 
 from code_cases.shrunk import RAW, on_blocks, random_bytes, random_words, sample_field
-from randtest.codes.statistical import gap, replay, stuck, triples, watch
-from randtest.codes.statistical.symbols import Field
-from randtest.codes.statistical.windows import Windows
+from randtest.codes.shared.symbols import Field
+from randtest.codes.shared.windows import Windows
+from randtest.codes.uniform.counts import gap, watch
+from randtest.codes.uniform.repeats import replay, stuck, triples
 from randtest.core.samples import SampleLaw
 from randtest.evidence.rates import log2_rate_gains
 from randtest.evidence.starts import prior_beyond

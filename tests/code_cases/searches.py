@@ -2,9 +2,10 @@ import numpy as np
 from validity import Case, Tiny, chunks_of
 
 from code_cases.shrunk import RAW, random_bytes, sample_field
-from randtest.codes.statistical import bit_counts, lag, parity, period
-from randtest.codes.statistical.symbols import Field
-from randtest.codes.statistical.windows import Windows
+from randtest.codes.shared import bit_counts
+from randtest.codes.shared.symbols import Field
+from randtest.codes.shared.windows import Windows
+from randtest.codes.uniform.parity import lag, nearby_bits, period
 from randtest.generators import open_generator
 from randtest.stream.words import BYTES
 
@@ -15,7 +16,7 @@ def parity_reference(rng):
         mask: sum(int(n) * (-1) ** (cell & mask).bit_count() for cell, n in enumerate(counts))
         for mask in range(1, 512)
     }
-    found = parity.lopsided_masks(counts)
+    found = nearby_bits.lopsided_masks(counts)
     assert all(leans[mask] == lean for mask, lean in found)
     assert abs(found[0][1]) == max(map(abs, leans.values()))
     data = random_bytes(rng, 402)
@@ -23,7 +24,7 @@ def parity_reference(rng):
     for stride, phase in ((1, 0), (4, 1)):
         windows = [int.from_bytes(data[at : at + 3]) for at in range(phase, 400, stride)]
         odd = sum((window & 0x8101F0).bit_count() % 2 for window in windows)
-        rule = parity.ParityRule(Windows(Field(), 3, stride, phase), 0x8101F0, 1, 0)
+        rule = nearby_bits.ParityRule(Windows(Field(), 3, stride, phase), 0x8101F0, 1, 0)
         assert rule.test(chunk) == (odd, len(windows))
 
 
@@ -69,7 +70,7 @@ CASES = {
     "parity": Case(
         tiny=[
             Tiny(
-                lambda setup: parity.Parity(Windows(sample_field(setup), 3), 12, 12),
+                lambda setup: nearby_bits.Parity(Windows(sample_field(setup), 3), 12, 12),
                 size=2,
                 steps=[4, 5],
                 prefix=[[0, 1, 1] * 5],

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from validity import Tiny
 
-from randtest.codes.statistical.symbols import Field
+from randtest.codes.shared.symbols import Field
 from randtest.core.samples import SampleLaw
 from randtest.evidence.rates import log2_rate_gains
 from randtest.stream.chunks import Chunker, Setup

@@ -7,8 +7,8 @@ import pytest
 from validity import Case, Tiny, play
 
 from code_cases.shrunk import RAW, random_bytes, random_words
-from randtest.codes.statistical.strides import lines, parity, repeats, weights
-from randtest.codes.statistical.strides.visits import Probe, Strided, WindowPlan
+from randtest.codes.uniform.strides import lines, repeats, weights, xor_spans
+from randtest.codes.uniform.strides.visits import Probe, Strided, WindowPlan
 from randtest.stream.words import BYTES
 
 
@@ -114,7 +114,7 @@ def parity_reference(rng):
     old, middle = random_bytes(rng, (2, 200)).astype(np.uint64)
     xors = random_bytes(rng, 200).astype(np.uint64)
     xors[:50] = xors[:50] & 0x3C ^ (xors[:50] & 4) >> 2 | 0x80
-    probe = in_pieces(parity.Parity(8, 0), old, middle, old ^ xors)
+    probe = in_pieces(xor_spans.Parity(8, 0), old, middle, old ^ xors)
     space = {int(xors[0])}
     for vector in xors[:24]:
         space |= {member ^ int(vector ^ xors[0]) for member in space}
@@ -187,7 +187,9 @@ CASES = {
     ),
     "stride-parity": Case(
         tiny=[
-            tiny("u8", partial(parity.Parity, 2, spare=0), 4, [2, 1, 1], 4, 4, [[0, 1, 3, 2] * 2])
+            tiny(
+                "u8", partial(xor_spans.Parity, 2, spare=0), 4, [2, 1, 1], 4, 4, [[0, 1, 3, 2] * 2]
+            )
         ],
         reference=parity_reference,
         defect="one bit of a counter, scrambled",

@@ -5,11 +5,12 @@ from validity import Case, Tiny, chunks_of
 
 from code_cases.shrunk import RAW, random_bytes, random_words
 from randtest.codes.learner import Learner
-from randtest.codes.statistical import after_zero, faint_pairs, far_triples
-from randtest.codes.statistical.mask_check import MaskCheck
-from randtest.codes.statistical.pair_counts import BUCKET, PairCounts
-from randtest.codes.statistical.picks import Bit, Gate, PickCheck
-from randtest.codes.statistical.syndromes import exact_checks
+from randtest.codes.shared.mask_check import MaskCheck
+from randtest.codes.uniform.parity import faint_pairs, far_triples
+from randtest.codes.uniform.parity.pair_counts import BUCKET, PairCounts
+from randtest.codes.uniform.parity.picks import Bit, Gate, PickCheck
+from randtest.codes.uniform.parity.syndromes import exact_checks
+from randtest.codes.uniform.repeats import after_zero
 from randtest.core.samples import SampleLaw
 from randtest.core.units import MIB
 from randtest.stream.chunks import Setup

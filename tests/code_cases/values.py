@@ -5,8 +5,8 @@ import numpy as np
 from validity import Case, Tiny, play
 
 from code_cases.shrunk import with_score
-from randtest.codes.statistical import values
-from randtest.codes.statistical.uneven import Runs
+from randtest.codes.uniform.counts import values
+from randtest.codes.uniform.counts.uneven import Runs
 from randtest.core.samples import SampleLaw
 from randtest.evidence.dirichlet import Table
 from randtest.stream.chunks import Setup

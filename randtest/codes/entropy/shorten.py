@@ -17,7 +17,7 @@ import zstandard
 
 from randtest.codes.entropy.claim import BALLS, Stretch, Writer, urn_code_bits
 from randtest.codes.protocol import Bettor
-from randtest.codes.statistical.windows import count_windows
+from randtest.codes.shared.windows import count_windows
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.starts import log2_prior, prior_beyond

@@ -20,7 +20,7 @@ import numpy as np
 from randtest.codes.iid.contexts import Contexts, histogram, most_favoured
 from randtest.codes.iid.ranks import Ranks, RankSource
 from randtest.codes.protocol import Bettor
-from randtest.codes.statistical.chains import Chain
+from randtest.codes.shared.chains import Chain
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence import dirichlet

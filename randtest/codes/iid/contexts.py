@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from randtest.codes.statistical.windows import count_windows
+from randtest.codes.shared.windows import count_windows
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_shares
 

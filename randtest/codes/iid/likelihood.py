@@ -18,8 +18,8 @@ import numpy as np
 from randtest.codes.iid.contexts import Contexts, most_favoured
 from randtest.codes.iid.projections import ENDS, Projection, projections_of
 from randtest.codes.protocol import Bettor
-from randtest.codes.statistical.chains import Chain
-from randtest.codes.statistical.markov import bit_chains
+from randtest.codes.shared.chains import Chain
+from randtest.codes.uniform.counts.markov import bit_chains
 from randtest.core.jit import kernel
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array

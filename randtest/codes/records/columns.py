@@ -14,7 +14,7 @@ import numpy as np
 
 from randtest.codes.iid.ranks import RANK_BITS, Ranks
 from randtest.codes.protocol import Bettor
-from randtest.codes.statistical.uneven import Runs
+from randtest.codes.uniform.counts.uneven import Runs
 from randtest.core.framing import Records
 from randtest.core.jit import kernel
 from randtest.core.result import Finding

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from randtest.codes.statistical.uneven import Runs, shares, two_levels
+from randtest.codes.uniform.counts.uneven import Runs, shares, two_levels
 from randtest.core.result import Finding
 from randtest.core.samples import Array, SampleLaw
 from randtest.core.settings import WORDS

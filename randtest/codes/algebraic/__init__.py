@@ -1,1 +1,0 @@
-"""Codes that learn a relation from the stream's past, then bet on it."""

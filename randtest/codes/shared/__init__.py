@@ -1,0 +1,1 @@
+"""Mathematics and rules that several families of codes use."""

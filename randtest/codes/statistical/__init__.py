@@ -1,1 +1,0 @@
-"""Codes for the uniform null that need no algebra in the stream."""

@@ -1,0 +1,1 @@
+"""The codes that bet against uniform samples, in a folder for each family."""

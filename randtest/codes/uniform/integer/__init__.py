@@ -1,0 +1,1 @@
+"""Codes that search for a sum of words that keeps to part of its range."""

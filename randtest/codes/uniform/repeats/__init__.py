@@ -1,0 +1,1 @@
+"""Codes that bet on words or stretches that come again, or that never do."""
