@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from randtest.codes.uniform.integer import lll
+from randtest.core import lll
 
 
 def fractions(seed, *shape):

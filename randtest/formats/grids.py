@@ -38,7 +38,7 @@ def binary_grid(values: Array, error: float, widths: range) -> Grid | None:
 
 def other_grid(values: Array, error: float) -> Grid | None:
     """Any other denominator, as of MRG32k3a, makes all differences integers: LLL finds it."""
-    from randtest.codes.uniform.integer.lll import short_vectors  # slow to import
+    from randtest.core.lll import short_vectors  # slow to import
 
     if values.size <= 2 * LATTICE_VALUES:  # as many again must confirm what is found
         return None

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial import polynomial
 
-from randtest.codes.uniform.integer import lll
 from randtest.codes.uniform.integer.sums import phases
+from randtest.core import lll
 from randtest.core.samples import Array
 from randtest.tokens.predictors import SumOfWords
 

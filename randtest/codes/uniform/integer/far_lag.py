@@ -18,9 +18,9 @@ import numpy as np
 
 from randtest.codes.learner import Rule
 from randtest.codes.shared.searcher import CALL_WORK, WordSearch, sizes
-from randtest.codes.uniform.integer import lll
 from randtest.codes.uniform.integer.lattice import Shape
 from randtest.codes.uniform.integer.sums import phases
+from randtest.core import lll
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 from randtest.stream.words import WordKind, Words

@@ -15,8 +15,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from randtest.codes.shared.searcher import WordSearch, is_power_of_two, sizes
-from randtest.codes.uniform.integer import lll
 from randtest.codes.uniform.integer.sums import CONVINCING_BITS, SumInArc, bunching, confirm, phases
+from randtest.core import lll
 from randtest.stream.words import WordKind, Words
 
 LEAST_BITS = 6
