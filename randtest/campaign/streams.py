@@ -14,6 +14,7 @@ from randtest.campaign.seeds import Streams
 from randtest.campaign.segment import Outcome, Segment
 from randtest.campaign.workers import Processes, Threads, Workers
 from randtest.core import jit
+from randtest.core.cores import available_cores
 from randtest.core.errors import InputError
 from randtest.core.failure import no_verdict
 from randtest.core.result import Result, StreamScore
@@ -21,7 +22,6 @@ from randtest.core.samples import SampleLaw
 from randtest.core.settings import Settings
 from randtest.core.units import MIB, format_amount
 from randtest.engine.mixture import Mixture
-from randtest.engine.threads import available_cores
 from randtest.evidence.evidence import level
 from randtest.explain.unit import unit_of
 from randtest.nulls import choose_codes, choose_null

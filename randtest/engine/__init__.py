@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from randtest.codes.protocol import Code
+from randtest.core.cores import available_cores
 from randtest.core.framing import Records
 from randtest.core.result import ChunkRecord, CodeScore, Finding, p_bound
 from randtest.core.samples import Array, Batch, SampleLaw
@@ -14,7 +15,7 @@ from randtest.core.settings import Settings
 from randtest.core.units import KIB, MIB
 from randtest.engine.mixture import Mixture
 from randtest.engine.teams import Member, Team, Turn
-from randtest.engine.threads import Task, Threads, available_cores
+from randtest.engine.threads import Task, Threads
 from randtest.evidence.evidence import Evidence, level
 from randtest.nulls import choose_codes
 from randtest.nulls.protocol import Null

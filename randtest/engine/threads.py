@@ -10,13 +10,6 @@ from typing import Any
 HANDOVER_NS = 30_000
 
 
-def available_cores() -> int:
-    """Within the process's affinity and its container's CPU quota."""
-    import loky
-
-    return int(loky.cpu_count())
-
-
 class Urgency(IntEnum):
     NOW = 0  # the chunk's record waits for it
     SEARCH = 1

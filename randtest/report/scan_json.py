@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from randtest.core.jit import kernel, plain_kernel
+from randtest.core.jit import kernel
 from randtest.core.regions import Gaps, Regions, Stretches
 from randtest.core.result import Result
 from randtest.core.samples import Array
@@ -36,7 +36,7 @@ def _put_number(out: Array, at: int, number: int) -> int:
     return at + digits
 
 
-@plain_kernel
+@kernel
 def _put_records(out: Array, rows: Array, middles: Array, sizes: Array) -> int:
     """`middles` holds each kind's text between the length and the bits, and `sizes` its size."""
     at = 0
@@ -53,7 +53,7 @@ def _put_records(out: Array, rows: Array, middles: Array, sizes: Array) -> int:
     return at
 
 
-@plain_kernel
+@kernel
 def _put_gaps(out: Array, rows: Array) -> int:
     at = 0
     for row in rows:

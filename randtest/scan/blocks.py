@@ -13,10 +13,10 @@ from functools import cache
 
 import numpy as np
 
-from randtest.core.jit import kernel, plain_kernel, popcount
+from randtest.core.jit import kernel, popcount
+from randtest.core.jit.vectors import LAGS, LANES, count_ones, echoing, equal, within, word_at
 from randtest.core.samples import Array
 from randtest.scan.kinds import BIASED, BINARY, BLOCK, CONSTANT, ENCODED, TEXT, UNLISTED, ZEROS
-from randtest.scan.vectors import LAGS, LANES, count_ones, echoing, equal, within, word_at
 
 # A block's row of counts: the ones at each bit of its 64-bit words, then these.
 ECHOES, LOWEST, HIGHEST, BLOCKS, RUNS, COLUMNS = 64, 65, 66, 67, 68, 72
@@ -110,7 +110,7 @@ def _only_biased(front: np.uint64, back: np.uint64, size: int, echoes: int, extr
     return echoes < most_echoes and extremes < size * (max(all_zeros, all_ones) + 1 / 12)
 
 
-@plain_kernel
+@kernel
 def score_blocks(
     data: Array,
     first: int,

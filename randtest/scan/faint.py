@@ -12,11 +12,11 @@ import math
 
 import numpy as np
 
-from randtest.core.jit import kernel, plain_kernel
+from randtest.core.jit import kernel
+from randtest.core.jit.vectors import LAGS
 from randtest.core.samples import Array
 from randtest.scan.blocks import BLOCKS, COLUMNS, ECHOES, HIGHEST, LOWEST
 from randtest.scan.kinds import BIASED, BINARY, BLOCK, UNLISTED
-from randtest.scan.vectors import LAGS
 
 # An event sums the columns first, first + step, ... below stop: (first, stop, step).
 EVENTS = np.array(
@@ -143,7 +143,7 @@ def _mark(
     return gain
 
 
-@plain_kernel
+@kernel
 def find_faint(
     counts: Array,
     kinds: Array,
@@ -210,7 +210,7 @@ def find_faint(
     return most
 
 
-@plain_kernel
+@kernel
 def sum_rows(counts: Array, out: Array) -> None:
     """Shares the rows evenly among those of `out`."""
     each = len(counts) // max(1, len(out))

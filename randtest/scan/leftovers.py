@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from randtest.core.errors import InputError
-from randtest.core.jit import plain_kernel
+from randtest.core.jit import kernel
 from randtest.core.regions import SPAN, Gaps, Regions, Stretches, ends
 from randtest.core.samples import Array
 from randtest.scan.kinds import BLOCK
@@ -32,7 +32,7 @@ def parse_byte(given: Any) -> int:
     return value
 
 
-@plain_kernel
+@kernel
 def _find(data: Array, byte: int, offset: int, rows: Array) -> int:
     """Goes on from the stretch in rows[0], and returns the place of the last one."""
     last, end = 0, rows[0].offset + rows[0].length

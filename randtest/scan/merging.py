@@ -6,7 +6,7 @@ between two of them. Where a constant meets a gap, the edge is moved to the cons
 
 import numpy as np
 
-from randtest.core.jit import kernel, plain_kernel
+from randtest.core.jit import kernel
 from randtest.core.regions import ROW, Regions, ends
 from randtest.core.samples import Array
 from randtest.core.units import KIB
@@ -88,7 +88,7 @@ def _overhang(ring: Array, edge: int, step: int, is_mixed: bool) -> int:
     return run - inside if is_mixed or run >= FEWEST_CONSTANT else 0
 
 
-@plain_kernel
+@kernel
 def _extend(
     regions: Array, count: int, ring: Array, offset: int, kinds: Array, saved: Array, last: Array
 ) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from randtest.core.jit import plain_kernel
+from randtest.core.jit import kernel
 from randtest.core.samples import Array
 from randtest.core.units import KIB
 
@@ -30,7 +30,7 @@ class Profile:
         return cell
 
 
-@plain_kernel
+@kernel
 def _count_values(data: Array, counts: Array) -> None:
     for value in data:
         counts[value] += 1

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from randtest.core.jit import kernel, plain_kernel, popcount, prefetch
+from randtest.core.jit import kernel, popcount, prefetch
+from randtest.core.jit.vectors import LANES, equal, least_place, word_at
 from randtest.core.samples import Array
 from randtest.core.units import GIB, MIB
 from randtest.scan.blocks import LOWEST, RUNS
 from randtest.scan.kinds import BINARY, BLOCK, ENCODED, REPEATED, UNLISTED
-from randtest.scan.vectors import LANES, equal, least_place, word_at
 
 KEPT, DIGESTED = 16 * MIB, GIB
 PIECE, WAITING = MIB, 3  # input is taken in pieces, of which so many may wait their turn
@@ -80,7 +80,7 @@ def copy_gain(ring: Array, digests: Array, start: int, distance: int, end: int) 
     return DIGEST_GAIN if same else -np.inf
 
 
-@plain_kernel
+@kernel
 def find_repeats(
     past: Past,
     first: int,

@@ -72,7 +72,7 @@ class Session:
         self._closed: Result | None = None
         self._began = time.perf_counter()
         self._cleanup = ExitStack()
-        self._cleanup.enter_context(jit.patient_until(stopped))
+        self._cleanup.enter_context(jit.patient_until(stopped, settings.run.jobs))
 
     @property
     def unit(self) -> str:

@@ -33,9 +33,9 @@ class Ranks(Smoothed):
         pile = np.repeat(
             np.arange(256, dtype=np.uint8), random.multinomial(cells.size, BYTE_CHANCES)
         )
-        return _deal(
-            cells, pile, np.cumsum(counts) - counts, counts.copy(), random.random(cells.size)
-        )
+        firsts, dealt = np.cumsum(counts) - counts, np.empty(cells.size, np.uint8)
+        _deal(cells, pile, firsts, counts.copy(), random.random(cells.size), dealt)
+        return dealt
 
 
 class Quantiles(Derived):
@@ -98,13 +98,13 @@ class Places(Derived):
 
 
 @kernel
-def _deal(cells: Array, pile: Array, firsts: Array, left: Array, uniforms: Array) -> Array:
+def _deal(
+    cells: Array, pile: Array, firsts: Array, left: Array, uniforms: Array, dealt: Array
+) -> None:
     """Each sample draws at random from its cell's part of the pile."""
-    dealt = np.empty(cells.size, np.uint8)
     for index in range(cells.size):
         cell = cells[index]
         drawn = firsts[cell] + int(uniforms[index] * left[cell])
         left[cell] -= 1
         dealt[index] = pile[drawn]
         pile[drawn] = pile[firsts[cell] + left[cell]]
-    return dealt

@@ -49,7 +49,9 @@ class Method(NamedTuple):
 
 
 def _swaps(rows: Array, size: int) -> Array:
-    return _read_swaps(rows, np.arange(size, dtype=np.uint32), np.arange(size, dtype=np.uint32))
+    deck = np.arange(size, dtype=np.uint32)
+    _read_swaps(rows, deck, deck.copy(), choices := np.empty(rows.shape, rows.dtype))
+    return choices
 
 
 METHODS = (
@@ -158,9 +160,8 @@ def _inverses(deck: Deck, chunk: Chunk) -> Array:
 
 
 @kernel
-def _read_swaps(rows: Array, items: Array, places: Array) -> Array:
+def _read_swaps(rows: Array, items: Array, places: Array, choices: Array) -> None:
     """`items` and `places` are the deck in order, and are left so."""
-    choices = np.empty_like(rows)
     for row in range(rows.shape[0]):
         for step in range(rows.shape[1]):
             place = places[rows[row, step]]
@@ -170,7 +171,6 @@ def _read_swaps(rows: Array, items: Array, places: Array) -> Array:
         for step in range(rows.shape[1]):
             for touched in (step, step + np.int64(choices[row, step])):
                 items[touched] = places[touched] = touched
-    return choices
 
 
 @kernel

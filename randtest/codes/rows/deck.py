@@ -116,7 +116,9 @@ class Deck:
     def _rows(self, chunk: Chunk) -> Array:
         count, listed = chunk.samples.new.size, self.with_previous(chunk)
         if self.relative:
-            return _relative(listed)[-count:]
+            relative = np.empty(listed.shape, listed.dtype)
+            _relabel(listed, np.arange(listed.shape[1]), relative)
+            return relative[-count:]
         if not self.inverted:
             return listed[-count:]
         left_out = np.ones((count, self.size), np.bool_)
@@ -138,11 +140,8 @@ def count_of_rows(deck: Deck) -> int:
 
 
 @kernel
-def _relative(rows: Array) -> Array:
-    relative = np.empty_like(rows)
-    places = np.arange(rows.shape[1])
+def _relabel(rows: Array, places: Array, relative: Array) -> None:
     for row in range(rows.shape[0]):
         for place in range(rows.shape[1]):
             relative[row, place] = places[rows[row, place]]
             places[rows[row, place]] = place
-    return relative

@@ -187,13 +187,15 @@ def _kept_orders(deck: Deck, chunk: Chunk) -> Array:
 
 
 def _structure(deck: Deck, chunk: Chunk) -> Array:
-    return _cycles_and_kept_orders(deck.rows(chunk))
+    rows = deck.rows(chunk)
+    figures = np.zeros((2, len(rows)), np.int64)
+    _cycles_and_kept_orders(rows, np.empty(rows.shape[1], np.int64), figures)
+    return figures
 
 
 @kernel
-def _cycles_and_kept_orders(rows: Array) -> Array:
+def _cycles_and_kept_orders(rows: Array, places: Array, figures: Array) -> None:
     size = rows.shape[1]
-    figures, places = np.zeros((2, rows.shape[0]), np.int64), np.empty(size, np.int64)
     for row in range(rows.shape[0]):
         for place in range(size):
             places[rows[row, place]] = place
@@ -206,4 +208,3 @@ def _cycles_and_kept_orders(rows: Array) -> Array:
                 following = places[item]
                 places[item] = -1
                 item = following
-    return figures

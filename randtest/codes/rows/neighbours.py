@@ -41,7 +41,10 @@ class Steps(Counter):
         self._places = np.full(deck.size, UNDRAWN, np.int32)
 
     def update(self, chunk: Chunk) -> None:
-        self._tally.add(_count_steps(self._deck.rows(chunk), _FOLLOWS, _STEPS, self._places))
+        rows, tally = self._deck.rows(chunk), np.zeros((2, _STEPS.size))
+        chances = 1 / (self._places.size - np.arange(rows.shape[1]))
+        _count_steps(rows, _FOLLOWS, _STEPS, self._places, chances, tally)
+        self._tally.add(tally)
 
     def tally(self) -> Array:
         return self._tally.values
@@ -92,9 +95,10 @@ def build(deck: Deck) -> list[Counter]:
 
 
 @kernel
-def _count_steps(rows: Array, follows: Array, steps: Array, places: Array) -> Array:
-    tally, size = np.zeros((2, steps.size)), places.size
-    chances = 1 / (size - np.arange(rows.shape[1]))
+def _count_steps(
+    rows: Array, follows: Array, steps: Array, places: Array, chances: Array, tally: Array
+) -> None:
+    size = places.size
     for row in range(rows.shape[0]):
         for place in range(rows.shape[1]):
             places[rows[row, place]] = place
@@ -109,7 +113,6 @@ def _count_steps(rows: Array, follows: Array, steps: Array, places: Array) -> Ar
             tally[1, event] += expected
         for place in range(rows.shape[1]):
             places[rows[row, place]] = UNDRAWN
-    return tally
 
 
 @kernel

@@ -36,13 +36,14 @@ def ranks_of(deck: Deck, chunk: Chunk) -> Array:
 
 def rank_rows(rows: Array, size: int) -> Array:
     words = (size + 63) // 64
-    return _rank(rows, np.zeros(words, np.uint64), np.zeros(words, np.int32))
+    ranks = np.empty(rows.shape, rows.dtype)
+    _rank(rows, np.zeros(words, np.uint64), np.zeros(words, np.int32), ranks)
+    return ranks
 
 
 @kernel
-def _rank(rows: Array, drawn: Array, tree: Array) -> Array:
+def _rank(rows: Array, drawn: Array, tree: Array, ranks: Array) -> None:
     """`drawn` has a bit for each item, and `tree` is a Fenwick tree over its words."""
-    ranks = np.empty_like(rows)
     for row in range(rows.shape[0]):
         for place in range(rows.shape[1]):
             item = np.int64(rows[row, place])
@@ -65,4 +66,3 @@ def _rank(rows: Array, drawn: Array, tree: Array) -> Array:
             while node < tree.size and tree[node]:
                 tree[node] = 0
                 node += node & -node
-    return ranks

@@ -40,9 +40,8 @@ def _find_gaps(words: Array, now: int, last_seen: Array, longest: np.uint32, gap
 
 
 @kernel
-def _running_totals(gaps: Array, last_seen: Array, now: int) -> Array:
+def _running_totals(gaps: Array, last_seen: Array, now: int, totals: Array) -> None:
     """[0, a]: recurrences at ages up to a. [1, a]: the steps that words spent at those ages."""
-    totals = np.zeros((2, gaps.size), np.int64)
     at_risk = 0  # every sighting begins a gap, which has ended or is still open
     for then in last_seen:
         if then != NEVER:
@@ -56,7 +55,6 @@ def _running_totals(gaps: Array, last_seen: Array, now: int) -> Array:
         totals[0, age] = totals[0, age - 1] + gaps[age]
         totals[1, age] = totals[1, age - 1] + at_risk
         at_risk -= ending
-    return totals
 
 
 @cache
@@ -95,7 +93,8 @@ class Gap(Counter):
 
     def tally(self) -> Array:
         """Recurrences, and steps at risk, for the bins of each binning in turn."""
-        totals = _running_totals(self._gaps.totals(), self._last_seen, self._now)
+        totals = np.zeros((2, self._dawn), np.int64)
+        _running_totals(self._gaps.totals(), self._last_seen, self._now, totals)
         return np.concatenate([np.diff(totals[:, edges]) for edges in self._binnings], axis=1)
 
     def score(self, tally: Array) -> float:

@@ -102,9 +102,8 @@ def _find_cells(data: Array, sizes: Array, bounds: Array, past: Array, cells: Ar
 
 
 @kernel
-def _single_steps(low_bytes: Array, carried: Array) -> Array:
+def _single_steps(low_bytes: Array, carried: Array, tally: Array) -> None:
     """The windows that end at each pair's first block, plus those that end at its second."""
-    tally = np.empty((carried.size // WINDOWS, WINDOWS // 3), np.int64)
     for size in range(len(tally)):
         steps, first = tally[size], size * WINDOWS
         counts = carried[first : first + WINDOWS] + low_bytes[first : first + WINDOWS]
@@ -112,7 +111,6 @@ def _single_steps(low_bytes: Array, carried: Array) -> Array:
             steps[window] = counts[3 * window] + counts[3 * window + 1] + counts[3 * window + 2]
         for oldest in range(3):
             steps += counts[oldest * steps.size : (oldest + 1) * steps.size]
-    return tally
 
 
 class Weights(ChainCounter):
@@ -136,7 +134,9 @@ class Weights(ChainCounter):
             self._counts.add(cells[:count])
 
     def tally(self) -> Array:
-        return _single_steps(self._counts.low_bytes, self._counts.carried)
+        tally = np.empty((self._sizes.size, WINDOWS // 3), np.int64)
+        _single_steps(self._counts.low_bytes, self._counts.carried, tally)
+        return tally
 
     def tables(self, tally: Array) -> Iterator[Orders]:
         for bits, windows in zip(self._block_bits, tally, strict=True):

@@ -6,7 +6,8 @@ bytes after a marker. Given where the markers are, and all the bytes before them
 
 import numpy as np
 
-from randtest.core.jit import kernel, popcount, zero_bytes
+from randtest.core.jit import kernel, popcount
+from randtest.core.jit.vectors import within
 from randtest.core.samples import Array
 from randtest.stream.words import Words
 
@@ -26,20 +27,19 @@ _BATCH = 256
 
 
 @kernel
-def _find_markers(data: Array, shun: int) -> Array:
+def _find_markers(data: Array, shun: int, firsts: Array) -> int:
     """Where excerpts start, if the byte before the marker has no bit of `shun`.
 
     A branch on the data would be mispredicted, so each stage writes always and counts sometimes.
     """
     blocks = (data.size - DATA_BYTES + 1) // 64
-    firsts = np.empty(data.size // DATA_BYTES + 1, np.int64)
     zeros, bases = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.int64)
     places = np.empty(64 * _BATCH + 1, np.int64)
     resume, count = 0, np.uint64(0)
     for batch in range(0, blocks, _BATCH):
         found = placed = np.uint64(0)
         for block in range(batch, min(blocks, batch + _BATCH)):
-            zeros[found], bases[found] = zero_bytes(data, 64 * block + MARKER), 64 * block
+            zeros[found], bases[found] = within(data, 64 * block + MARKER, 0, 0), 64 * block
             found += np.uint64(zeros[found] != 0)
         for index in range(found):
             left = zeros[index]
@@ -54,7 +54,7 @@ def _find_markers(data: Array, shun: int) -> Array:
             clear = first >= resume
             resume += (first + DATA_BYTES - resume) * clear
             count += np.uint64(clear & (data[np.uint64(first + MARKER - 1)] & shun == 0))
-    return firsts[:count]
+    return int(count)
 
 
 @kernel
@@ -120,4 +120,11 @@ class Archive:
                 self.ends = self.starts.copy()
         new = np.ascontiguousarray(data.new)
         words_at = np.ndarray(max(0, new.size - 7), np.uint64, new, strides=(1,))
-        _file(words_at, data.start, _find_markers(new, self._shun), self.excerpts, self.ends)
+        firsts = np.empty(new.size // DATA_BYTES + 1, np.int64)
+        _file(
+            words_at,
+            data.start,
+            firsts[: _find_markers(new, self._shun, firsts)],
+            self.excerpts,
+            self.ends,
+        )

@@ -15,16 +15,17 @@ _BATCH = 128
 
 
 @kernel
-def select_rows(excerpts: Array, starts: Array, ends: Array, byte: int, shun: int) -> Array:
+def select_rows(
+    excerpts: Array, starts: Array, ends: Array, byte: int, shun: int, rows: Array
+) -> int:
     """Rows whose `byte` has no bit of `shun`, each shifted up by 8 above that byte."""
-    rows = np.empty((ends - starts).sum() + 1, np.uint32)
     count = np.uint64(0)
     for lane in range(starts.size):
         for row in range(np.uint64(starts[lane]), np.uint64(ends[lane])):
             value = excerpts[row, np.uint64(byte)]
             rows[count] = row << np.uint64(8) | value
             count += np.uint64(value & shun == 0)
-    return rows[:count]
+    return int(count)
 
 
 @kernel

@@ -112,7 +112,8 @@ class ContextSearch:
         archive = self.archive
         starts, ends = archive.starts[context.lanes].copy(), archive.ends[context.lanes].copy()
         self.work += _SELECT_COST * self._sizes(context)[0]
-        return select_rows(archive.excerpts, starts, ends, context.sieve, (1 << halvings) - 1)
+        rows, shun = np.empty((ends - starts).sum() + 1, np.uint32), (1 << halvings) - 1
+        return rows[: select_rows(archive.excerpts, starts, ends, context.sieve, shun, rows)]
 
     def _try(self, context: Context, rows: Array) -> Lead:
         table = self._table[: 1 + 2 * min(rows.size, 256 ** len(context.key))]

@@ -44,10 +44,12 @@ class _Span:
 
 
 @kernel
-def _keys(planes: Array, sums: Array, tables: Array, fixed_row: int, fixed_bits: int) -> Array:
+def _keys(
+    planes: Array, sums: Array, tables: Array, fixed_row: int, fixed_bits: int, keys: Array
+) -> int:
     """Adds 64 columns at once, a plane at a time. A row of `sums` is a row, a sign and a row."""
     _, bits, length = planes.shape
-    keys, syndromes = np.empty(len(sums) * bits, np.uint64), np.empty(bits, np.uint64)
+    syndromes = np.empty(bits, np.uint64)
     count = 0
     for index in range(len(sums)):
         row, sign, other = sums[index, 0], sums[index, 1], sums[index, 2]
@@ -67,7 +69,7 @@ def _keys(planes: Array, sums: Array, tables: Array, fixed_row: int, fixed_bits:
         for bit in range(fixed_bits if fixed_row in (row, other) else 1, bits):
             keys[count] = syndromes[bit] << np.uint64(_NAME_BITS) | np.uint64(index * bits + bit)
             count += 1
-    return keys[:count]
+    return count
 
 
 @kernel
@@ -103,7 +105,8 @@ def exact_checks(
     rows, (early, late) = np.arange(count), np.triu_indices(count, 1)
     groups = (rows, 0, rows), (early, 1, late), (early, -1, late), (late, -1, early)
     sums = np.concatenate([np.stack(np.broadcast_arrays(*group), 1) for group in groups])
-    keys = _keys(planes, sums, lowest.tables(columns), fixed_row, fixed_bits)
+    keys = np.empty(len(sums) * bits, np.uint64)
+    keys = keys[: _keys(planes, sums, lowest.tables(columns), fixed_row, fixed_bits, keys)]
     keys.sort()
     singles = [[key] for key in keys[:MOST_CHECKS].tolist() if key < 1 << _NAME_BITS]
     pairs = np.empty((MOST_CHECKS, 2), np.int64)

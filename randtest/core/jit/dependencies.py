@@ -10,12 +10,12 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.dispatcher import Dispatcher
-from numba.core.extending import _Intrinsic
+
+from randtest.core.jit.parts import Intrinsic, Routine
 
 
-def digest(kernel: Any) -> bytes:
-    walk = _Walk({name.partition(".")[0] for name in (__name__, kernel.py_func.__module__)})
+def digest(kernel: Routine) -> bytes:
+    walk = _Walk({name.partition(".")[0] for name in (__name__, kernel.function.__module__)})
     return hashlib.sha256(repr([*walk.of(kernel, ())]).encode()).digest()
 
 
@@ -27,11 +27,11 @@ class _Walk:
 
     def of(self, value: Any, names: tuple[str, ...]) -> Iterator[object]:
         """`names` are those that the code which uses the value might look up in it."""
-        if isinstance(value, Dispatcher):
-            yield sorted(value.targetoptions.items())
-            yield from self._function(value.py_func)
-        elif isinstance(value, _Intrinsic):
-            yield from self._function(value._defn)
+        if isinstance(value, Routine):
+            yield from self._function(value.function)
+        elif isinstance(value, Intrinsic):
+            yield value.returns, value.takes
+            yield from self._function(value.function)
         elif isinstance(value, FunctionType) and self._owns(value.__module__):
             yield from self._function(value)
         elif isinstance(value, ModuleType) and self._owns(value.__name__):

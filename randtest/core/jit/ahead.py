@@ -1,0 +1,109 @@
+"""Compiles kernels before they are needed, on all cores.
+
+kernels.txt lists them in groups that are used together, in the order of their first use. Every
+process takes the next one that no other has claimed, so they share only the cache. A wrong list
+costs nothing but time.
+"""
+
+import gc
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from randtest.core.jit.cache import Entry, folder
+from randtest.core.jit.machine_code import MachineCode
+
+LIST = Path(__file__).with_name("kernels.txt")
+# Each takes about 200 MiB, and beyond this many the slowest kernel sets the time.
+MOST_HELPERS = 7
+POLL_SECONDS = 0.01
+_HELPER = "import sys; sys.path[:] = sys.argv[2:]; from {} import serve; serve(sys.argv[1])"
+_helped: set[str] = set()  # the last names of the groups for which helpers were started
+
+
+@cache
+def groups() -> list[list[str]]:
+    return [group.splitlines() for group in LIST.read_text("utf-8").split("\n\n")]
+
+
+def entries(names: Sequence[str]) -> Iterator[Entry]:
+    for name in names:
+        place, _, signature = name.partition(" ")
+        module, _, attribute = place.partition(":")
+        if kernel := getattr(import_module(module), attribute, None):
+            yield Entry(kernel, signature)
+
+
+def build(needed: Entry, cores: int) -> MachineCode:
+    """While another process is compiling it, this one compiles what comes next."""
+    group = next((it for it in groups() if needed.name in it), [needed.name])
+    later = group[group.index(needed.name) + 1 :]
+    if later and group[-1] not in _helped:
+        _helped.add(group[-1])
+        start_helpers(later, cores - 1)
+    upcoming = entries(later)
+    while not (code := needed.build()):
+        if entry := next(upcoming, None):
+            entry.build()
+        else:
+            threading.Event().wait(POLL_SECONDS)
+    return code
+
+
+def build_all(cores: int, done: Callable[[int, int], None]) -> int:
+    """Returns how many were not in the cache. `done` is told how many of how many are now."""
+    names = [name for group in groups() for name in group]
+    missing = [entry for entry in entries(names) if not entry.read()]
+    start_helpers([entry.name for entry in missing], min(cores, len(missing)) - 1)
+    waiting = missing
+    while waiting:
+        left = []
+        for index, entry in enumerate(waiting):
+            if not entry.build():
+                left.append(entry)
+            done(len(missing) - len(waiting) + index + 1 - len(left), len(missing))
+        waiting = left
+        threading.Event().wait(POLL_SECONDS)
+    return len(missing)
+
+
+def is_writable() -> bool:
+    with suppress(OSError):
+        folder().mkdir(parents=True, exist_ok=True)
+    return folder().is_dir() and os.access(folder(), os.W_OK)
+
+
+def start_helpers(names: Sequence[str], count: int) -> None:
+    for _ in range(min(count, MOST_HELPERS) if sys.executable and is_writable() else 0):
+        threading.Thread(target=_run_helper, args=(names,), daemon=True).start()
+
+
+def _run_helper(names: Sequence[str]) -> None:
+    command = [sys.executable, "-c", _HELPER.format(__name__), "\n".join(names), *sys.path]
+    with (
+        suppress(OSError),
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as helper,
+    ):
+        helper.wait()
+
+
+def serve(names: str) -> None:
+    """A helper's work. It ends with the process that started it, which holds its stdin open."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(100_000)
+    for entry in entries(names.splitlines()):
+        entry.build()
+    os._exit(0)
