@@ -20,7 +20,7 @@ from randtest.core.units import MIB
 def archive_of(pieces, capacity):
     archive = Archive(capacity)
     for chunk in chunks_of(RAW, pieces):
-        archive.extend(chunk.bytes)
+        archive.extend(chunk)
     return archive
 
 
@@ -54,7 +54,7 @@ def test_a_full_archive_thins_and_at_last_starts_again():
     rng = np.random.default_rng(2)
     archive, pieces, levels = Archive(24), [], []
     for chunk in chunks_of(RAW, (random_bytes(rng, 1 << 13) for _ in range(1200))):
-        archive.extend(chunk.bytes)
+        archive.extend(chunk)
         pieces.append(chunk.bytes.new.copy())
         levels.append(archive.thinned)
         if levels[-1] == 3 and levels.count(3) == 1:

@@ -158,7 +158,7 @@ UNIFORM: tuple[Code, ...] = (
     _statistical("bits", "markov", "bias and repeats of bits, from any start",
         Part(bits.build, 0.04)),
     _statistical("bytes", "markov", "bytes and 16-bit words; each byte or bit given the last byte",
-        Part(markov.build_values, 0.2, effort="default"),
+        Part(markov.build_values, 0.02, effort="default", follows="gap"),
         Part(markov.build_pairs, 0.55, Budget(25, 0.002)),
         Part(markov.build_pairs, 0.55, Budget(22, 0.003), _low, "default", start=256 * KIB),
         Part(markov.build_pairs, 0.55, Budget(4, 0.0003), _other, "default", start=4 * MIB)),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from randtest.codes.shared.passes import Pass
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.core.settings import EFFORTS, Effort
@@ -26,6 +27,10 @@ class Bettor(ABC):
     costly: bool = False
     # The share of what it has been shown that it has examined.
     share_used: float = 1.0
+    # Those that it takes from each chunk, so that the engine can run all of them at once.
+    passes: Sequence[Pass] = ()
+    # Whether it ends in the same state if chunks of one length are joined before it is shown them.
+    seamless: bool = False
 
     @abstractmethod
     def update(self, chunk: Chunk) -> None:
@@ -99,6 +104,7 @@ class Part:
     effort: Effort = "quick"  # the least effort that runs it unasked
     start: int = 0  # bytes of the stream before its first turn
     growth: float = 1.5  # a search runs again only once the stream has grown by this factor
+    follows: str = ""  # a code whose pass over a chunk, if it runs, saves this part's own
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from randtest.codes.protocol import Code
+from randtest.codes.uniform import core
 from randtest.core.cores import available_cores
 from randtest.core.framing import Records
 from randtest.core.result import ChunkRecord, CodeScore, Finding, p_bound
@@ -14,6 +15,7 @@ from randtest.core.samples import Array, Batch, SampleLaw
 from randtest.core.settings import Settings
 from randtest.core.units import KIB, MIB
 from randtest.engine.mixture import Mixture
+from randtest.engine.stretch import Stretch
 from randtest.engine.teams import Member, Team, Turn
 from randtest.engine.threads import Task, Threads
 from randtest.evidence.evidence import Evidence, level
@@ -26,14 +28,14 @@ from randtest.stream.fingerprint import Fingerprint
 SETTLE_GROWTH, LONG_GROWTH, LONG_BYTES = 2.0, 1.25, 256 * MIB
 # After a rejection nearly every code may be ahead, and scoring those is slow.
 REJECTED_GROWTH = 16.0
-# On a small input settling is most of the work, so --effort quick does it less often there.
-QUICK_SETTLE_GROWTH, SMALL_BYTES = 4.0, 16 * KIB
+# On a few plain bytes, settling would be most of the work. It starts later, and comes less often.
+FIRST_SETTLEMENT, EARLY_GROWTH, EARLY_BYTES = 256, 4.0, 64 * KIB
 # A team with a bettor that is ahead is settled whenever the stream has grown a little.
 AHEAD_BITS, AHEAD_GROWTH = 2.0, 1 + 1 / 32
 # One that is winning is also shown every byte, until the verdict.
 WINNING_BITS = 6.0
 # How far costly bettors may run behind. The time is short, so that a stop is never kept waiting.
-MOST_CHUNKS_BEHIND, MOST_NS_BEHIND = 6, 3e8
+CHUNKS_BEHIND_PER_THREAD, MOST_CHUNKS_BEHIND, MOST_NS_BEHIND = 2, 24, 3e8
 # A code that has saved less than this, and does not lead, has found nothing worth telling.
 FINDING_BITS = 12.0
 # A bet on the impossible wins without bound. This much of it rejects at any alpha.
@@ -59,10 +61,14 @@ class Engine(Evidence):
         self.bytes = self.samples = 0
         self.recent_samples: Array | None = None
         self._chunker = Chunker(setup)
-        self._threads = Threads(settings.run.jobs or available_cores())
+        self._threads = Threads(jobs := settings.run.jobs or available_cores())
+        self._most_behind = min(MOST_CHUNKS_BEHIND, CHUNKS_BEHIND_PER_THREAD * jobs)
+        self._stretch: Stretch | None = None
+        self._is_plain = setup.uniform and law.fills_words
         self._behind: deque[list[Task]] = deque()  # by chunk
         self._pending_bytes = 0
-        self._size = self._next_settlement = self._next_glance = 0.0
+        self._size = self._next_glance = 0.0
+        self._next_settlement = float(FIRST_SETTLEMENT * self._is_plain)
         self._findings_at_rejection: tuple[Finding, ...] = ()
         self._refutation: Finding | None = None
 
@@ -160,12 +166,7 @@ class Engine(Evidence):
         for view in self.mixture.views:
             if view.remembers:
                 view.of(chunk)
-        turn, behind = Turn(chunk, self._threads), []
-        for team in self.mixture.teams:
-            favoured = leader is None and team.log2_best > WINNING_BITS
-            if favoured or team.wakes <= size:
-                behind += team.play(turn, favoured, leader is None or team is leader or everything)
-        self._behind.append([task for task in behind if not task.done])
+        self._take_turns(chunk, leader, everything)
         ahead = AHEAD_BITS if glance and not leader else math.inf
         self._settle(
             lambda team: (
@@ -174,7 +175,7 @@ class Engine(Evidence):
                 or (everything and (chunk.last or team.has_news))
             )
         )
-        while len(self._behind) > MOST_CHUNKS_BEHIND or self._cost_behind() > MOST_NS_BEHIND:
+        while len(self._behind) > self._most_behind or self._cost_behind() > MOST_NS_BEHIND:
             self._wait(self._behind.popleft())
         for watcher in self.watchers:
             watcher(chunk)
@@ -184,11 +185,27 @@ class Engine(Evidence):
         self.bytes = self._pending_bytes
         return self._record()
 
+    def _take_turns(self, chunk: Chunk, leader: Team | None, everything: bool) -> None:
+        if self._stretch:
+            self._stretch.chunks.append(chunk)
+        stretch = self._stretch or Stretch(chunk)
+        self._stretch = None if stretch.is_over else stretch
+        if self._is_plain and self.mixture.passes:
+            core.sweep(chunk, self.mixture.passes)
+        turn, behind = Turn(chunk, stretch, self._threads, chunk.size, chunk.new_size), []
+        for team in self.mixture.teams:
+            favoured = leader is None and team.log2_best > WINNING_BITS
+            if favoured or team.wakes <= turn.size:
+                behind += team.play(turn, favoured, leader is None or team is leader or everything)
+        if stretch.is_over and stretch.length > 1:
+            behind += [task for team in self.mixture.teams for task in team.flush(self._threads)]
+        self._behind.append([task for task in behind if not task.done])
+
     def _settlement_after(self, size: float) -> float:
         if self.rejected_at is not None:
             return size * REJECTED_GROWTH
-        if self.setup.effort == "quick" and size < SMALL_BYTES:
-            return size * QUICK_SETTLE_GROWTH
+        if (self._is_plain or self.setup.effort == "quick") and size < EARLY_BYTES:
+            return size * EARLY_GROWTH
         return min(size * SETTLE_GROWTH, max(size * LONG_GROWTH, size + LONG_BYTES))
 
     def _settle(self, in_full: Callable[[Team], bool]) -> None:

@@ -2,54 +2,100 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 from randtest.codes.protocol import Bettor, Counter
 from randtest.core.units import MIB
+from randtest.engine.stretch import Stretch, through
 from randtest.engine.teams import Team, Turn
 from randtest.engine.threads import Task, Threads, Urgency
+from randtest.stream.chunks import Chunk
 
 # Counters that see every byte take ranges of the stream in turn, in as many copies as keep each
 # below this many nanoseconds for each byte of the stream.
-RANGE_BYTES, COPY_COST = 4 * MIB, 0.15
-# Costly bettors let this much wait, since warming their tables can cost more than a small chunk.
-TURN_BYTES, TURN_CHUNKS = MIB, 32
+RANGE_BYTES, COPY_COST = 4 * MIB, 0.08
+# Each copy has to be scored, so a short stream has few.
+FEWEST_COPIES, BYTES_PER_COPY = 2, 256 * MIB
+
+
+@dataclass
+class Booking:
+    """The chunks of a stretch that a team has bought and not yet begun, or a share of one."""
+
+    stretch: Stretch
+    start: int
+    stop: int
+    share: float
+
+    @property
+    def bytes_to_come(self) -> float:
+        return max(0, self.stop - len(self.stretch.chunks)) * self.stretch.chunk_size
 
 
 class CountingTeam(Team):
-    # Chunks that wait for one copy, each with the share to be shown.
-    _waiting: tuple[tuple[Task, float], ...] = ()
-    _waiting_bytes, _waiting_copy = 0.0, 0
+    _booking: Booking | None = None
+    # The team whose pass saves this one's.
+    follows: "CountingTeam | None" = None
 
     @cached_property
     def is_prompt(self) -> bool:  # type: ignore[override]
         return not all(bettor.costly for bettor in self.bettors)
 
+    @property
+    def seen(self) -> float:
+        return self._bought - (self._booking.bytes_to_come if self._booking else 0)
+
     def flush(self, threads: Threads) -> list[Task]:
-        if not (waiting := self._waiting):
+        if not (booking := self._booking):
             return []
-        copy, cost = self._waiting_copy, self.part.cost * self._waiting_bytes * waiting[-1][1]
-        self._waiting, self._waiting_bytes = (), 0.0
-        after = [shown for shown, _ in waiting]
-        after += [self._latest[copy]] if copy in self._latest else []
+        stretch, stop = booking.stretch, min(booking.stop, len(booking.stretch.chunks))
+        pieces = stretch.pieces(booking.start, stop, self.view, self._is_seamless)
+        booking.start = stop
+        if not pieces:
+            return []
+        tasks = self.follows.flush(threads) if self.follows else []
+        copy = self._copy_for(stretch)
+        after = [self._latest[copy]] if copy in self._latest else []
+        after += [self.follows.newest] if self.follows and self.follows.newest else []
+        cost = self._ns_per_byte * booking.share * sum(piece.new_size for piece in pieces)
+        update = partial(self._update, self._copy(copy), pieces, booking.share)
         urgency = Urgency.NOW if self.is_prompt else Urgency.LATER
-        update = partial(_update, self._copy(copy), waiting)
-        self._latest[copy] = threads.submit(update, cost, after, urgency)
-        return [self._latest[copy]]
+        self.newest = self._latest[copy] = threads.submit(update, cost, after, urgency)
+        return [*tasks, self.newest]
+
+    def settle(self, threads: Threads, costly_too: bool) -> Task:
+        """A settled team must not be betting on chunks to come, so it gives those back."""
+        self._cancel(threads)
+        return super().settle(threads, costly_too)
 
     def _play(self, turn: Turn, favoured: bool, bets: bool) -> list[Task]:
-        if not (share := self._buy_share(turn, favoured)):
-            return []
-        copy = int(turn.size - 1) // RANGE_BYTES % len(self._copies)
-        behind = self.flush(turn.threads) if copy != self._waiting_copy else []
-        shown = turn.show(self.view)
-        self._waiting += ((shown, share),)
-        self._waiting_bytes += turn.new_size * self._share
-        self._waiting_copy = copy
+        behind, stretch = self._cancel(turn.threads), turn.stretch
+        start = len(stretch.chunks) - 1
+        count = 1 if self.is_prompt or favoured or turn.chunk.last else stretch.length - start
+        size, end = count * turn.new_size, turn.size + (count - 1) * turn.new_size
+        if not (chunks := self._buy_share(end, size, favoured) * count):
+            return behind
+        if chunks > 1:
+            self._give_back(chunks % 1 * turn.new_size)
+        self._booking = Booking(stretch, start, start + max(1, int(chunks)), min(1, chunks))
+        self.wakes = max(self.wakes, math.nextafter(end, math.inf))
         self._go_stale()
-        if self.is_prompt or self._waiting_bytes >= TURN_BYTES or len(self._waiting) >= TURN_CHUNKS:
-            behind += self.flush(turn.threads)
-        return [shown, *behind]
+        return behind + self.flush(turn.threads) if chunks < 2 else behind
+
+    def _cancel(self, threads: Threads) -> list[Task]:
+        """Begins on the chunks that have come, and books no others."""
+        if not (booking := self._booking):
+            return []
+        tasks, self._booking = self.flush(threads), None
+        if booking.bytes_to_come:
+            self._give_back(booking.bytes_to_come)
+            self.wakes = 0
+        return tasks
+
+    @cached_property
+    def _is_seamless(self) -> bool:
+        return all(bettor.seamless for bettor in self.bettors)
 
     @cached_property
     def _copies(self) -> list[Sequence[Bettor]]:
@@ -57,6 +103,10 @@ class CountingTeam(Team):
         splits = all(isinstance(bettor, Counter) and bettor.splits for bettor in self.bettors)
         count = math.ceil(self.part.cost * self._share / COPY_COST)
         return [self.bettors, *[()] * (count - 1 if splits and not self.part.budget else 0)]
+
+    def _copy_for(self, stretch: Stretch) -> int:
+        copies = min(len(self._copies), FEWEST_COPIES + int(stretch.end) // BYTES_PER_COPY)
+        return int(stretch.end - 1) // RANGE_BYTES % copies
 
     def _copy(self, index: int) -> Sequence[Bettor]:
         if not self._copies[index]:
@@ -66,9 +116,8 @@ class CountingTeam(Team):
                 counter.twins = [*counter.twins, twin]
         return self._copies[index]
 
-
-def _update(bettors: Sequence[Bettor], waiting: Sequence[tuple[Task, float]]) -> None:
-    chunks = [shown.result.opening(share) for shown, share in waiting]
-    for bettor in bettors:
-        for chunk in chunks:
-            bettor.update(chunk)
+    def _update(self, bettors: Sequence[Bettor], pieces: Sequence[Chunk], share: float) -> None:
+        chunks = [through(self.view, piece, share) for piece in pieces]
+        for bettor in bettors:
+            for chunk in chunks:
+                bettor.update(chunk)

@@ -1,17 +1,20 @@
 """Teams of learners. They search in the background, and bet their rules on every chunk."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from randtest.codes.learner import Learner, Rule
+from randtest.codes.learner import Learner, Rule, Search
 from randtest.engine.schedule import Ladder, rules_due
-from randtest.engine.teams import Team, Turn, through
+from randtest.engine.stretch import through
+from randtest.engine.teams import Team, Turn
 from randtest.engine.threads import Task, Urgency
 from randtest.stream.chunks import Chunk
 
 # Rough nanoseconds, which say only whether testing rules is worth a thread.
 WAGER_NS_PER_BYTE = 0.1
+# A search that remembers is shown this many chunks of a stretch at once.
+CHUNKS_AT_ONCE = 4
 
 
 class Pending(NamedTuple):
@@ -59,24 +62,35 @@ class LearningTeam(Team):
         """Searches that keep nothing may all run at once, and may be far behind."""
         read = 0.0
         for rung in ladder.buy_searches(turn.size):
-            self._begin(turn, rung.learner, rung.search.run, rung.cost)
+            self._begin(turn, rung.learner, partial(self._run, rung.search, turn.chunk), rung.cost)
             read = max(read, rung.search.needs / self._share)
         if read:
-            self.seen += min(read, turn.size - self._searched)
+            self._bought += min(read, turn.size - self._searched)
             self._searched = turn.size
         self.wakes = ladder.next_chance
         return []
 
     def _read_on(self, turn: Turn) -> list[Task]:
         """A search that remembers is shown its chunks in order."""
-        if not (share := self._buy_share(turn)):
+        stop, view = len(turn.stretch.chunks), self.view
+        if stop % CHUNKS_AT_ONCE and not turn.stretch.is_over:
             return []
-        cost = self.part.cost * share * turn.new_size * self._share / len(self._learners)
+        start = (stop - 1) // CHUNKS_AT_ONCE * CHUNKS_AT_ONCE
+        size = (stop - start) * turn.new_size
+        if not (share := self._buy_share(turn.size, size)):
+            return []
+        pieces = turn.stretch.pieces(start, stop, view, seamless=True)
+
+        def search(learner: Learner) -> Iterator[Rule]:
+            for piece in pieces:
+                yield from learner.search(through(view, piece, share))
+
+        cost = self._ns_per_byte * share * size / len(self._learners)
         return [
             self._begin(
                 turn,
                 learner,
-                partial(_search_opening, learner, share),
+                partial(search, learner),
                 cost,
                 [found.search for found in self._pending if found.learner is learner],
             )
@@ -88,21 +102,17 @@ class LearningTeam(Team):
         self,
         turn: Turn,
         learner: Learner,
-        search: Callable[[Chunk], Iterable[Rule]],
+        search: Callable[[], Iterable[Rule]],
         cost: float,
         after: Sequence[Task] = (),
     ) -> Task:
-        view, chunk = self.view, turn.chunk
-        task = turn.threads.submit(
-            lambda: list(search(through(view, chunk))), cost, after, Urgency.SEARCH
-        )
+        task = turn.threads.submit(lambda: list(search()), cost, after, Urgency.SEARCH)
         self._pending += (Pending(rules_due(turn.size, cost), learner, task),)
         return task
+
+    def _run(self, search: Search, chunk: Chunk) -> Iterable[Rule]:
+        return search.run(through(self.view, chunk))
 
     def _bet(self, learners: Sequence[Learner], chunk: Chunk) -> None:
         for learner in learners:
             learner.bet(through(self.view, chunk))
-
-
-def _search_opening(learner: Learner, share: float, chunk: Chunk) -> Iterable[Rule]:
-    return learner.search(chunk.opening(share))

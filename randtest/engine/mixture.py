@@ -38,6 +38,12 @@ class Mixture:
                 for team in teams:
                     team.log2_weight = -math.log2(rivals * len(parts) * len(teams))
                 self.teams += teams
+        core = [it for it in self.teams if not (it.view or it.part.budget)]
+        counting = {it.code.name: it for it in core if isinstance(it, CountingTeam)}
+        for team in counting.values():
+            team.follows = counting.get(team.part.follows)
+        # The passes that every chunk needs.
+        self.passes = {it for team in core for bettor in team.bettors for it in bettor.passes}
         self._by_filtration, self._by_family, self._by_code = (
             _Groups(self.teams, key) for key in ("filtration", "family", "name")
         )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from randtest.codes.protocol import Bettor, Code, Counter, Part
 from randtest.core.result import Finding
 from randtest.engine.schedule import Account
+from randtest.engine.stretch import Stretch
 from randtest.engine.threads import Task, Threads, Urgency
 from randtest.evidence.capital import log2_shares, log2_sum
 from randtest.stream.chunks import Chunk, Setup
@@ -39,20 +40,12 @@ class Member(NamedTuple):
         return Finding(summary, {**finding.details, "view": self.view.name}, self.code.name)
 
 
-class Turn:
-    """One chunk, and its views. Each view is derived once, and only if a team is to see it."""
-
-    def __init__(self, chunk: Chunk, threads: Threads) -> None:
-        self.chunk, self.threads = chunk, threads
-        self.size, self.new_size = chunk.size, chunk.new_size
-        self._shown: dict[View | None, Task] = {}
-
-    def show(self, view: View | None) -> Task:
-        if (task := self._shown.get(view)) is None:
-            cost = view.cost * self.new_size if view else 0
-            derive = partial(through, view, self.chunk)
-            task = self._shown[view] = self.threads.submit(derive, cost, (), Urgency.LATER)
-        return task
+class Turn(NamedTuple):
+    chunk: Chunk
+    stretch: Stretch  # which it is the newest chunk of
+    threads: Threads
+    size: float
+    new_size: float
 
 
 class Team(ABC):
@@ -70,11 +63,13 @@ class Team(ABC):
         self.log2_counted = 0.0  # the same, with each stale capital as 0
         self.log2_best = 0.0  # of one bettor
         self.settled = True
-        self.seen = self._seen_when_scored = 0.0  # bytes of the stream
+        self.newest: Task | None = None
+        self._bought = self._seen_when_scored = 0.0  # bytes of the stream
         # Until the stream is this long it has nothing to do, unless it is favoured.
         self.wakes = self._start = float(max(part.start, view.start if view else 0))
         self._setup = view.setup(setup) if view else setup
         self._share = view.share if view else 1.0
+        self._ns_per_byte = part.cost * self._share + (view.cost if view else 0)
         self._built = built
         self._account = Account(part, setup.effort)
         self._latest: dict[int, Task] = {}  # of each copy of its bettors
@@ -83,6 +78,11 @@ class Team(ABC):
     def bettors(self) -> Sequence[Bettor]:
         """Built when first needed, since a short input never reaches most views."""
         return self._built or self.part.build(self._setup)
+
+    @property
+    def seen(self) -> float:
+        """Bytes of the stream so far that it has been given."""
+        return self._bought
 
     @property
     def has_news(self) -> bool:
@@ -114,7 +114,6 @@ class Team(ABC):
         return []
 
     def settle(self, threads: Threads, costly_too: bool) -> Task:
-        self.flush(threads)
         if costly_too:
             self._seen_when_scored = self.seen
         cost = SCORING_NS if costly_too and any(bettor.costly for bettor in self.bettors) else 0
@@ -132,12 +131,16 @@ class Team(ABC):
     def _log2_capitals(self) -> list[float]:
         return [0.0] * len(self.bettors)
 
-    def _buy_share(self, turn: Turn, favoured: bool = False) -> float:
-        per_byte = self.part.cost * self._share + (self.view.cost if self.view else 0)
-        share = 1.0 if favoured else self._account.buy_share(turn.size, turn.new_size, per_byte)
+    def _buy_share(self, end: float, size: float, favoured: bool = False) -> float:
+        """Of `size` bytes that reach up to `end`."""
+        share = 1.0 if favoured else self._account.buy_share(end, size, self._ns_per_byte)
         self.wakes = self._account.next_chance
-        self.seen += share * turn.new_size
+        self._bought += share * size
         return share
+
+    def _give_back(self, size: float) -> None:
+        self._bought -= size
+        self._account.pay(-size * self._ns_per_byte)
 
     def _go_stale(self) -> None:
         self.settled, self.log2_counted = False, -math.inf
@@ -157,7 +160,3 @@ class Team(ABC):
             self.log2_capital = log2_sum(
                 list(map(sum, zip(self._log2_shares, capitals, strict=True)))
             )
-
-
-def through(view: View | None, chunk: Chunk) -> Chunk:
-    return view.of(chunk) if view else chunk

@@ -8,7 +8,10 @@ from numpy.typing import ArrayLike
 from randtest.core.samples import Array
 
 
-def log2_sum(log2_values: ArrayLike) -> float:
+def log2_sum(log2_values: list[float] | Array) -> float:
+    if isinstance(log2_values, list) and log2_values and math.isfinite(most := max(log2_values)):
+        # NumPy takes several times as long over the few terms that each chunk brings.
+        return float(most + math.log2(sum([2.0 ** (value - most) for value in log2_values])))
     return float(np.logaddexp2.reduce(log2_values, axis=None))
 
 
@@ -20,7 +23,8 @@ def log2_difference(log2_whole: float, log2_part: float) -> float:
 
 
 def log2_mean(log2_values: ArrayLike) -> float:
-    return log2_sum(log2_values) - math.log2(np.size(log2_values))
+    values = np.asarray(log2_values)
+    return log2_sum(values) - math.log2(values.size)
 
 
 def log2_shares(weights: ArrayLike) -> Array:
@@ -60,4 +64,4 @@ class Restarts:
 
     @property
     def log2_capital(self) -> float:
-        return float(np.logaddexp2(log2_mean(self.log2_staked), self.stakes.log2_cash))
+        return log2_sum([log2_mean(self.log2_staked), self.stakes.log2_cash])

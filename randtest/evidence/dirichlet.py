@@ -10,6 +10,7 @@ are, so they may be picked by looking at the counts.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,8 @@ class Survey(NamedTuple):
     high_cell: int  # flat indices of the cells furthest above and below their expectation
     low_cell: int
     odd_row: int
-    odd_row_chi_square: float
+    high_could_pay: bool  # whether the best bet on that cell alone gains more than naming it costs
+    low_could_pay: bool
 
 
 @kernel
@@ -64,87 +66,89 @@ def _ln_urn(counts: Array, probabilities: Array, strength: float) -> float:
             total += counts[row, cell]
         if total == 0:
             continue
+        term = 0.0
         for cell in range(cells):
-            balls = strength * probabilities[cell] + counts[row, cell]
+            count, chance = counts[row, cell], probabilities[cell]
+            if cell and count == counts[row, cell - 1] and chance == probabilities[cell - 1]:
+                ln_ratio += term  # as for most cells of a sparse table
+                continue
+            balls = strength * chance + count
             if balls * strength <= 0:
                 return -math.inf
-            expected = (strength + total) * probabilities[cell]
-            deviation = counts[row, cell] - total * probabilities[cell]
+            expected, deviation = (strength + total) * chance, count - total * chance
             relative = deviation / expected
             ln_excess = math.log1p(relative) if relative > -0.5 else math.log(balls / expected)
-            ln_ratio += (balls - 0.5) * ln_excess - deviation + _stirling_remainder(balls)
+            term = (balls - 0.5) * ln_excess - deviation + _stirling_remainder(balls)
+            ln_ratio += term
         ln_ratio -= (cells - 1) / 2 * math.log1p(total / strength)
         ln_ratio -= _stirling_remainder(strength + total) + empty_row
     return ln_ratio
 
 
 @kernel
-def _survey(counts: Array, probabilities: Array) -> tuple[float, float, int, int, int, float]:
-    cells, odds = counts.shape[1], 1 / probabilities
-    excess = pairs = highest = lowest = oddest = 0.0
-    high_cell = low_cell = odd_row = 0
-    for row in range(counts.shape[0]):
-        total = 0
-        for cell in range(cells):
-            total += counts[row, cell]
-        squares = 0.0
-        for cell in range(cells if total else 0):
-            expected = total * probabilities[cell]
-            deviation = counts[row, cell] - expected
-            squares += deviation * deviation * odds[cell]
-            # The 1 keeps a lone symbol in a nearly empty row from standing out.
-            signed, variance = deviation * abs(deviation), expected + 1
-            if signed > highest * variance:
-                highest, high_cell = signed / variance, row * cells + cell
-            if signed < lowest * variance:
-                lowest, low_cell = signed / variance, row * cells + cell
-        if squares > oddest * total:
-            oddest, odd_row = squares / total, row
-        excess += squares - total * (cells - 1.0)
-        pairs += total * (total - 1.0)
-    return excess, pairs, high_cell, low_cell, odd_row, oddest
+def _survey(windows: Array, probabilities: Array, wanted: int, shorter: Array, found: Array) -> int:
+    """Bit k of `wanted` asks for the table with the k oldest symbols summed out.
 
-
-@kernel
-def _cell_could_pay(counts: Array, probabilities: Array, index: int) -> bool:
-    """Whether the best of all bets on this cell alone gains more than naming the cell costs."""
-    row, cell = divmod(index, counts.shape[1])
-    count, total = counts[row, cell], counts[row].sum()
-    expected = total * probabilities[cell]
-    ln_gain = count * math.log1p((count - expected) / expected) if count else 0.0
-    if count < total:
-        ln_gain += (total - count) * math.log1p((expected - count) / (total - expected))
-    return bool(ln_gain / math.log(2) > math.log2(4 * counts.size) + WORTH_SCORING)
-
-
-@kernel
-def worth_scoring(windows: Array, probabilities: Array, orders: int) -> int:
-    """Of the orders whose bits are set, those at which a Table might hold more than its cash.
-
-    `windows` are flat counts of runs of symbols, the newest symbol lowest.
+    Returns the bits of those that might hold more than their cash. `found` gets the last's Survey.
     """
-    cells, chosen = probabilities.size, 0
-    order = round(math.log(windows.size) / math.log(cells)) - 1
-    while orders:
-        if orders >> order & 1:
-            orders ^= 1 << order
-            counts = windows.reshape(-1, cells)
-            excess, pairs, high, low, _, oddest = _survey(counts, probabilities)
-            spread, row_price = math.sqrt(2 * (cells - 1)), 2 * math.log(counts.shape[0])
-            if pairs and (
-                abs(excess) > WORTH_SCORING * spread * math.sqrt(pairs)
-                or oddest - (cells - 1) > (WORTH_SCORING + row_price) * spread
-                or _cell_could_pay(counts, probabilities, high)
-                or _cell_could_pay(counts, probabilities, low)
-            ):
-                chosen |= 1 << order
-        shorter = np.zeros(windows.size // cells, np.int64)
+    cells, size, chosen, bit = probabilities.size, windows.size, 0, 1
+    spread = math.sqrt(2 * (cells - 1))
+    while True:
+        excess = pairs = highest = lowest = oddest = 0.0
+        found[2] = found[3] = found[4] = 0
+        for first in range(0, size if wanted & bit else 0, cells):
+            total, squares = 0, 0.0
+            for cell in range(cells):
+                total += windows[np.uint64(first + cell)]
+            for cell in range(cells if total else 0):
+                expected = total * probabilities[cell]
+                deviation = windows[np.uint64(first + cell)] - expected
+                squares += deviation * deviation / probabilities[cell]
+                # The 1 keeps a lone symbol in a nearly empty row from standing out.
+                signed, variance = deviation * abs(deviation), expected + 1
+                if signed > highest * variance:
+                    highest, found[2] = signed / variance, first + cell
+                if signed < lowest * variance:
+                    lowest, found[3] = signed / variance, first + cell
+            if squares > oddest * total:
+                oddest, found[4] = squares / total, first // cells
+            excess += squares - total * (cells - 1.0)
+            pairs += total * (total - 1.0)
+        found[0], found[1] = excess, pairs
+        odd = abs(excess) > WORTH_SCORING * spread * math.sqrt(pairs)
+        odd |= oddest - (cells - 1) > (WORTH_SCORING + 2 * math.log(size / cells)) * spread
+        for side in range(2):
+            place, total = int(found[2 + side]), 0
+            row_start = place - place % cells
+            for cell in range(cells):
+                total += windows[row_start + cell]
+            count, expected = windows[place], total * probabilities[place - row_start]
+            ln_gain = count * math.log1p((count - expected) / expected) if count else 0.0
+            if count < total:
+                ln_gain += (total - count) * math.log1p((expected - count) / (total - expected))
+            found[5 + side] = ln_gain / math.log(2) > math.log2(4 * size) + WORTH_SCORING
+            odd |= found[5 + side] > 0
+        chosen |= bit if odd and pairs else 0
+        bit, size = 2 * bit, size // cells
+        if bit > wanted:
+            return chosen
         for oldest in range(cells):
-            row = windows[oldest * shorter.size :]
-            for index in range(shorter.size):
-                shorter[index] += row[index]
-        windows, order = shorter, order - 1
-    return chosen
+            for index in range(size):
+                count = windows[np.uint64(oldest * size + index)]
+                shorter[index] = count + (shorter[index] if oldest else 0)
+        windows = shorter
+
+
+def worth_scoring(windows: Array, probabilities: Array, orders: Sequence[int]) -> list[int]:
+    """Those of the orders at which a Table might hold more than its cash.
+
+    `windows` are counts of runs of symbols, the newest symbol lowest.
+    """
+    flat, cells = np.ascontiguousarray(windows, np.int64).ravel(), probabilities.size
+    top = round(math.log(flat.size) / math.log(cells)) - 1
+    wanted, shorter = sum([1 << top - it for it in orders]), np.empty(flat.size // cells, np.int64)
+    chosen = _survey(flat, probabilities, wanted, shorter, np.empty(len(Survey._fields)))
+    return [order for order in orders if chosen >> top - order & 1] if chosen else []
 
 
 class Table:
@@ -156,7 +160,11 @@ class Table:
         self.probabilities = (
             np.full(self.cells, 1 / self.cells) if probabilities is None else probabilities
         )
-        self.survey = Survey(*_survey(self.counts, self.probabilities))
+        flat, found = self.counts.ravel(), np.empty(len(Survey._fields))
+        assert flat.size
+        _survey(flat, self.probabilities, 1, flat[:0], found)
+        excess, pairs, high, low, row, *pay = found.tolist()
+        self.survey = Survey(excess, pairs, int(high), int(low), int(row), pay[0] > 0, pay[1] > 0)
 
     def log2_urn(self, strength_per_cell: float) -> float:
         strength = float(strength_per_cell * self.cells)
@@ -187,11 +195,9 @@ class Table:
         if not self.survey.pairs:
             return LOG2_CASH
         rows, cell_price = len(self.counts), math.log2(4 * self.counts.size)
-        staked = [
-            self.log2_cell(index) - cell_price
-            for index in {self.survey.high_cell, self.survey.low_cell}
-            if _cell_could_pay(self.counts, self.probabilities, index)
-        ]
+        survey = self.survey
+        cells = {survey.high_cell: survey.high_could_pay, survey.low_cell: survey.low_could_pay}
+        staked = [self.log2_cell(index) - cell_price for index, pays in cells.items() if pays]
         row = Table(self.counts[self.survey.odd_row], self.probabilities)
         by_row = row.log2_dense(WORTH_SCORING + 2 * math.log(rows))
         return log2_sum([LOG2_CASH, by_row - math.log2(4 * rows), *staked])

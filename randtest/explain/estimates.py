@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from randtest.codes.uniform.counts.bits import pair_counts
 from randtest.core.jit import kernel, popcount
 from randtest.core.result import Estimates
 from randtest.core.samples import Array, SampleLaw
 from randtest.evidence.confidence import confidence_interval
+from randtest.stream.chunks import Chunk
 
 
 class BitCounts:
@@ -18,6 +20,14 @@ class BitCounts:
         self._lowest = np.uint64((2**64 - 1) // (2**self._lane - 1))
         self._last_bit: int | None = None
         self.bits = self.ones = self.flips = 0
+
+    def add_bytes(self, chunk: Chunk) -> None:
+        """As `add`, from the pairs of bits that the core has counted."""
+        (_, rises), (falls, stays) = pair_counts(chunk)[0].tolist()
+        # There, a zero comes before the stream.
+        self.flips += rises + falls - (0 if self.bits else int(chunk.bytes.new[0]) >> 7)
+        self.bits += 8 * chunk.bytes.new.size
+        self.ones += rises + stays
 
     def add(self, samples: Array) -> None:
         if self._last_bit is None:  # the first bit follows nothing, so it must count as no flip

@@ -29,7 +29,9 @@ class Insight:
 
     def update(self, chunk: Chunk) -> None:
         """Called once the mixture has been settled on the chunk."""
-        if self._bit_counts:
+        if self._bit_counts and self._setup.law.fills_words and self._setup.law.bits == 8:
+            self._bit_counts.add_bytes(chunk)
+        elif self._bit_counts:
             self._bit_counts.add(chunk.samples.new)
         self._pace.mark(chunk.samples.stop)
 

@@ -14,9 +14,10 @@ from functools import cache
 import numpy as np
 
 from randtest.core.jit import kernel, popcount
-from randtest.core.jit.vectors import LAGS, LANES, count_ones, echoing, equal, within, word_at
+from randtest.core.jit.vectors import LANES, within, word_at
 from randtest.core.samples import Array
 from randtest.scan.kinds import BIASED, BINARY, BLOCK, CONSTANT, ENCODED, TEXT, UNLISTED, ZEROS
+from randtest.scan.vectors import LAGS, count_ones, echoing, equal
 
 # A block's row of counts: the ones at each bit of its 64-bit words, then these.
 ECHOES, LOWEST, HIGHEST, BLOCKS, RUNS, COLUMNS = 64, 65, 66, 67, 68, 72

@@ -13,10 +13,10 @@ import math
 import numpy as np
 
 from randtest.core.jit import kernel
-from randtest.core.jit.vectors import LAGS
 from randtest.core.samples import Array
 from randtest.scan.blocks import BLOCKS, COLUMNS, ECHOES, HIGHEST, LOWEST
 from randtest.scan.kinds import BIASED, BINARY, BLOCK, UNLISTED
+from randtest.scan.vectors import LAGS
 
 # An event sums the columns first, first + step, ... below stop: (first, stop, step).
 EVENTS = np.array(

@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from randtest.core.jit import kernel, popcount, prefetch
-from randtest.core.jit.vectors import LANES, equal, least_place, word_at
+from randtest.core.jit.vectors import LANES, word_at
 from randtest.core.samples import Array
 from randtest.core.units import GIB, MIB
 from randtest.scan.blocks import LOWEST, RUNS
 from randtest.scan.kinds import BINARY, BLOCK, ENCODED, REPEATED, UNLISTED
+from randtest.scan.vectors import equal, least_place
 
 KEPT, DIGESTED = 16 * MIB, GIB
 PIECE, WAITING = MIB, 3  # input is taken in pieces, of which so many may wait their turn

@@ -1,7 +1,6 @@
 """Moves a source's data into a session until a verdict, a limit or a stop."""
 
 import math
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import BinaryIO
 
 from randtest.core.blocks import Block
 from randtest.core.errors import InputError
+from randtest.core.jit import clock
 from randtest.core.result import Result
 from randtest.core.settings import RunSettings, Settings
 from randtest.core.units import format_size
@@ -31,14 +31,14 @@ class Stop:
 
     def __init__(self, run: RunSettings, asked: Stopped = never) -> None:
         self.asked = asked
-        self.deadline = time.monotonic() + (run.time or math.inf)
+        self.deadline = clock() + (run.time or math.inf)
 
     def __call__(self) -> bool:
         return self.timed_out or self.asked()
 
     @property
     def timed_out(self) -> bool:
-        return time.monotonic() > self.deadline
+        return clock() > self.deadline
 
 
 @dataclass
@@ -97,10 +97,10 @@ class Feeder:
     def _move(self, source: Source) -> tuple[bool, str | None]:
         """Returns whether the input was cut off, and why it must not pass."""
         session, flow, run = self._session, self.flow, self._session.settings.run
-        heard = asked = time.monotonic()
+        heard = asked = clock()
         rejected = math.inf
         while session.wants_data:
-            now = time.monotonic()
+            now = clock()
             if not session.testing:
                 rejected = min(rejected, now)
                 if self._waited_enough(now - rejected, now - asked):
@@ -120,7 +120,7 @@ class Feeder:
                 return False, self._early_end(run)
             if late:
                 break
-            heard = time.monotonic()
+            heard = clock()
             # The first wait is for a start, and foretells no pause.
             flow.usual_silence = max(flow.usual_silence, (heard - asked) * (2 if flow.bytes else 1))
             flow.bytes += block.nbytes
@@ -129,7 +129,7 @@ class Feeder:
             except InputError:
                 self._read_past_error(source)
                 raise
-            asked = time.monotonic()
+            asked = clock()
             if run.nbytes and flow.bytes >= run.nbytes and not session.cut:
                 return flow.bytes != source.size, None
         if not self._stop.timed_out or not session.testing:
@@ -145,17 +145,17 @@ class Feeder:
 
     def _read_past_error(self, source: Source) -> None:
         look = self._session.second_look
-        began = heard = time.monotonic()
+        began = heard = clock()
         with suppress(InputError):  # the first error is the one to report
             while look.wants_data and not self._stop():
-                now = time.monotonic()
+                now = clock()
                 if self._waited_enough(now - began, now - heard):
                     return
                 if (block := source.read(POLL_SECONDS)) is not None:
                     if not len(block):
                         return
                     look.add(block)
-                    heard = time.monotonic()
+                    heard = clock()
 
     def _waited_enough(self, seconds: float, silence: float) -> bool:
         used = max(seconds / LOOKAHEAD_SECONDS, silence / LOOKAHEAD_SILENCE_SECONDS)

@@ -3,12 +3,12 @@
 import io
 import math
 import select
-import time
 from collections import deque
 from collections.abc import Callable
 from typing import BinaryIO
 
 from randtest.core.blocks import Block
+from randtest.core.jit import clock
 
 POLL_SECONDS = 0.1
 GRACE_SECONDS = 1.0
@@ -38,7 +38,7 @@ class Tee:
             self._written += count
             if count < len(block):
                 self._held.appendleft(block[count:])
-            self.overdue |= not count and time.monotonic() > self._deadline
+            self.overdue |= not count and clock() > self._deadline
             if not count and (self.overdue or self._stopped()):
                 return
 
@@ -47,7 +47,7 @@ class Tee:
             self._output.write(block)
             self._output.flush()
             return len(block)
-        wait = 0 if time.monotonic() > self._deadline else POLL_SECONDS
+        wait = 0 if clock() > self._deadline else POLL_SECONDS
         if not select.select([], [self._raw], [], wait)[1]:
             return 0
         # A larger write could block, and only a signal would end that.

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar, cast
 
 import numpy as np
@@ -61,33 +61,45 @@ class Setup:
 class Chunk:
     """The samples that all codes bet on next. Its length was fixed before they were seen."""
 
-    def __init__(self, setup: Setup, samples: Words, fair: Words, last: bool) -> None:
+    def __init__(
+        self, setup: Setup, samples: Words, fair: Words, last: bool, parts: int = 1
+    ) -> None:
         self.setup = setup
         self.samples = samples
         self.bytes = fair  # exactly uniform under the uniform null; empty under the others
         self.last = last  # nothing follows, so searching is of no use
+        self.parts = parts  # the chunks, of one length, that were joined to make it
+        # Bytes that the stream holds up to here, however its samples were written, and new ones.
+        self.size = samples.stop * setup.law.bits / 8
+        self.new_size = (samples.values.size - samples.fresh) * setup.law.bits / 8
         self._derived: dict[Hashable, object] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
-
-    @property
-    def size(self) -> float:
-        """Bytes that the stream holds up to here, however its samples were written."""
-        return self.samples.stop * self.setup.law.bits / 8
-
-    @property
-    def new_size(self) -> float:
-        return self.samples.new.size * self.setup.law.bits / 8
 
     def words(self, kind: WordKind) -> Words:
         if kind.of_samples:
             return self.samples
-        return self.shared(kind, lambda: self._group_bytes(kind))
+        if (words := self._derived.get(kind)) is None:
+            words = self._derived[kind] = self._group_bytes(kind)
+        return cast(Words, words)
 
     def opening(self, share: float) -> "Chunk":
         """The first `share` of it."""
         if share == 1:
             return self
-        return Chunk(self.setup, self.samples.opening(share), self.bytes.opening(share), self.last)
+        samples, fair = self.samples.opening(share), self.bytes.opening(share)
+        return self.shared(share, lambda: Chunk(self.setup, samples, fair, self.last))
+
+    def with_earlier(self, count: int) -> "Chunk":
+        """Joined to so many chunks of its length before it, which its past must hold."""
+        if not count:
+            return self
+        samples, fair = self.samples.with_earlier(count), self.bytes.with_earlier(count)
+        joined = partial(Chunk, self.setup, samples, fair, self.last, count + 1)
+        return self.shared(("joined", count), joined)
+
+    def share(self, key: Hashable, derived: object) -> None:
+        """Leave what `shared` would compute."""
+        self._derived[key] = derived
 
     def shared(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Compute something once for all the codes that want it."""

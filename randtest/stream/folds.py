@@ -82,7 +82,7 @@ class Fold(View):
         # A byte that began in an earlier chunk counts as past.
         fresh = min(packed.size, max(0, -((start - words.start) // group)))
         folded = Words(packed, fresh, start // group)
-        return Chunk(_BYTES, folded, folded, chunk.last)
+        return Chunk(_BYTES, folded, folded, chunk.last, chunk.parts)
 
 
 def _byte_of_each(words: Array, shift: int) -> Array:

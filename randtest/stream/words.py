@@ -67,6 +67,12 @@ class Words:
         stop = self.fresh + int(share * (self.values.size - self.fresh))
         return Words(self.values[:stop], self.fresh, self.first)
 
+    def with_earlier(self, count: int) -> "Words":
+        """With `count` times as many of the past words taken as new too."""
+        fresh = self.fresh - count * (self.values.size - self.fresh)
+        assert fresh >= 0
+        return Words(self.values, fresh, self.first)
+
 
 class Tape:
     """A contiguous, bounded buffer of the recent past and the chunk being filled."""

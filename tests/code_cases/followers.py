@@ -54,7 +54,7 @@ def followers_reference(rng):
     for parity in (False, True):
         old, new = chunks_of(RAW, pieces)
         archive = Archive(1 << 12)
-        archive.extend(old.bytes)
+        archive.extend(old)
         pattern = Pattern(parity, ((MARKER - 2, 0x07), (MARKER + 3, 0x03)))
         rule = rule_for(Context(4, 1, (MARKER + 1,)), pattern, archive)
         last = {}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -116,14 +116,15 @@ class Orders:
 
     def log2_capitals(self) -> list[float]:
         """Two for each order. Most chains hold only their cash, and one pass finds the others."""
-        law = self.probabilities
-        if law is None:
-            law = np.full(self.cells, 1 / self.cells)
-        windows = np.ascontiguousarray(self.windows, np.int64).ravel()
-        marks = worth_scoring(windows, law, sum(1 << order for order in self.orders))
-        odd = [order for order in self.orders if marks >> order & 1]
+        law = _equal_chances(self.cells) if self.probabilities is None else self.probabilities
+        odd = worth_scoring(self.windows, law, self.orders)
         scored = [it for chain in self.chains(odd) for it in chain.log2_capitals] if odd else []
         return scored + [LOG2_CASH] * (2 * len(self.orders) - len(scored))
+
+
+@lru_cache(16)
+def _equal_chances(cells: int) -> Array:
+    return np.full(cells, 1 / cells)
 
 
 def best_finding(chains: Sequence[Chain]) -> Finding:

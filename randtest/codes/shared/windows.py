@@ -1,7 +1,7 @@
 """Runs of consecutive symbols, read as one number with the newest symbol lowest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from randtest.codes.shared.symbols import Symbols
 from randtest.core.jit import kernel, prefetch
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk
+from randtest.stream.words import WordKind
 
 BATCH = 1 << 14
 AHEAD = 64
-CACHED_BYTES = 1 << 19
+VALUE_COUNTS = "value counts"
 
 
 @kernel
@@ -52,39 +53,35 @@ def tally_into(table: Array, cells: Array) -> None:
 
 
 @kernel
-def _count_and_carry(cells: Array, low_bytes: Array, carried: Array) -> None:
-    """Carries are made in batches, so that their cache misses overlap."""
-    wrapped = np.empty(BATCH, np.uint32)
-    for start in range(0, cells.size, BATCH):
-        wraps = 0
-        for cell in cells[start : start + BATCH]:
-            low_bytes[cell] = count = np.uint8(low_bytes[cell] + 1)
-            if not count:
-                wrapped[wraps] = cell
-                wraps += 1
-        for cell in wrapped[:wraps]:
+def count_cells(cells: Array, count: int, low_bytes: Array, carried: Array) -> None:
+    """Counts the first so many, in the two arrays of a Counts."""
+    for index in range(count):
+        cell = cells[index]
+        low_bytes[cell] = low = np.uint8(low_bytes[cell] + 1)
+        if not low:
             carried[cell] += 256
 
 
-def cache_sized(values: Array) -> Iterator[Array]:
-    """In stretches whose intermediate results stay in the cache."""
-    step = CACHED_BYTES // values.itemsize
-    return (values[start : start + step] for start in range(0, values.size, step))
+class Counts(NamedTuple):
+    """Only the low byte of each count is touched often, so the table stays in the cache."""
+
+    low_bytes: Array
+    carried: Array
+
+    @classmethod
+    def zeros(cls, *shape: int) -> "Counts":
+        return cls(np.zeros(shape, np.uint8), np.zeros(shape, np.int64))
 
 
-class Counts:
-    """Only the low byte of each count is touched often, so the table stays in the fastest cache."""
+def value_counts(chunk: Chunk, kind: WordKind) -> Array:
+    """How often each value comes among the new words. Another pass may have left them."""
 
-    def __init__(self, size: int) -> None:
-        self.low_bytes = np.zeros(size, np.uint8)
-        self.carried = np.zeros(size, np.int64)
+    def count() -> Array:
+        words, counts = chunk.words(kind).new, Counts.zeros(kind.size)
+        count_cells(words, words.size, *counts)
+        return np.asarray(counts.carried + counts.low_bytes)
 
-    def add(self, cells: Array) -> None:
-        _count_and_carry(cells, self.low_bytes, self.carried)
-
-    def totals(self) -> Array:
-        totals: Array = self.carried + self.low_bytes
-        return totals
+    return chunk.shared((VALUE_COUNTS, kind), count)
 
 
 @dataclass(frozen=True)

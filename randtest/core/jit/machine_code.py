@@ -22,8 +22,8 @@ import numpy as np
 from randtest.core.jit.parts import OPTIONS, Routine
 from randtest.core.jit.signatures import numba_types
 
-# Raise it when the same source is to give other machine code.
-RECIPE = 1
+# The modules here that bear on the machine code.
+_RECIPE = ("machine_code", "parts", "signatures", "values")
 _loading = threading.Lock()
 
 
@@ -73,7 +73,8 @@ def platform() -> bytes:
     settings = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
     settings.pop("NUMBA_CACHE_DIR", None)
     facts = (
-        (RECIPE, OPTIONS, sorted(settings.items())),
+        [Path(__file__).with_name(f"{name}.py").read_bytes() for name in _RECIPE],
+        sorted(settings.items()),
         (machinery.EXTENSION_SUFFIXES, np.__version__, llvm.llvm_version_info),
         (_numba_folder() / "_version.py").read_bytes(),
         (llvm.get_process_triple(), llvm.get_host_cpu_name()),

@@ -1,9 +1,11 @@
 """What kernels are made of. numba is imported only when one of them is compiled."""
 
-from collections.abc import Callable
 import inspect
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
+
+from randtest.core.jit.values import Value
 
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -28,7 +30,7 @@ class Routine:
 class Intrinsic:
     """A function that only kernels can call, and that writes LLVM's instructions itself.
 
-    It is given llvmlite's `ir`, a builder, and its arguments: an array as a pointer to its data.
+    It is given its arguments as Values, an array as a pointer to its data.
     """
 
     def __init__(self, function: Callable[..., Any], returns: str, takes: tuple[str, ...]) -> None:
@@ -39,7 +41,6 @@ class Intrinsic:
 
     @cached_property
     def _numba_type_(self) -> Any:
-        from llvmlite import ir
         from numba import types
         from numba.core.registry import cpu_target
         from numba.extending import lower_builtin, type_callable
@@ -57,11 +58,11 @@ class Intrinsic:
                 context.make_array(kind)(context, builder, it).data if name == "array" else it
                 for name, kind, it in zip(self.takes, signature.args, arguments, strict=True)
             ]
-            return self.function(ir, builder, *values)
+            result = self.function(*(Value(builder, value) for value in values))
+            return result.value if result else context.get_dummy_value()
 
         # numba passes the arguments one by one only if the signature names them.
-        named = inspect.signature(partial(self.function, ir, None))
-        vars(resolve)["__signature__"] = named
+        vars(resolve)["__signature__"] = inspect.signature(self.function)
         type_callable(self.function)(lambda _context: resolve)
         lower_builtin(self.function, types.VarArg(types.Any))(generate)
         cpu_target.target_context.refresh()

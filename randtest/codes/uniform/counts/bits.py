@@ -12,6 +12,7 @@ import numpy as np
 
 from randtest.codes.protocol import Bettor
 from randtest.codes.shared.chains import Orders
+from randtest.codes.shared.passes import Pass
 from randtest.codes.uniform.counts.markov import HIGH_FIRST, LOW_FIRST, ChainCounter
 from randtest.core.jit import kernel, popcount
 from randtest.core.result import Finding, Offset
@@ -20,6 +21,9 @@ from randtest.evidence.capital import Restarts
 from randtest.stream.chunks import Chunk, Setup
 
 _LEANS = np.outer([1, -1], 2.0 ** -np.arange(1, 23)).ravel()
+# Nats for each head beyond half of the bits, and for each bit.
+_ON_EXCESS, _ON_BITS = 2 * np.arctanh(_LEANS), np.log1p(-(_LEANS**2)) / 2
+_ZEROS = np.zeros(8, np.uint8)
 _COINS = (
     "The share of one bits",
     "The chance that a bit repeats",
@@ -28,30 +32,42 @@ _COINS = (
 
 
 @kernel
-def _count_ones(words: Array) -> tuple[int, int, int]:
+def count_ones(start: int, stop: int, words: Array, counts: Array) -> None:
     """Ones after words[0]; and those that follow a one, high bit first and low bit first."""
     one, lowest = np.uint64(1), np.uint64(0x0101010101010101)
     ones = high_first = low_first = 0
-    later = words[1:]
-    for index in range(later.size):
-        word, before = later[index], words[index]
+    for index in range(np.uint64(start // 8), np.uint64(min(stop // 8, words.size - 1))):
+        word, before = words[index + one], words[index]
         bytes_before = word << np.uint64(8) | before >> np.uint64(56)
         above = (word & ~lowest) >> one | (bytes_before & lowest) << np.uint64(7)
         ones += popcount(word)
         high_first += popcount(word & above)
         low_first += popcount(word & (word << one | before >> np.uint64(63)))
-    return ones, high_first, low_first
+    counts[0] += ones
+    counts[1] += high_first
+    counts[2] += low_first
+
+
+class _Ones(Pass):
+    read = count_ones
+
+    def arguments(self, chunk: Chunk) -> tuple[Array, Array]:
+        """The new bytes after the 8 before them. Zeros come before the stream, and after it."""
+        values, fresh = chunk.bytes.values, chunk.bytes.fresh
+        data, spare = values[max(0, fresh - 8) :], (fresh - values.size) % 8
+        if fresh < 8 or spare:
+            data = np.concatenate([_ZEROS[fresh:], data, _ZEROS[:spare]])
+        return data.view(np.uint64), np.zeros(3, np.int64)
+
+
+ONES = _Ones()
 
 
 def _pair_counts(chunk: Chunk) -> Array:
-    """[bit order, bit before, bit] for the new bits; zeros come before the stream."""
-    values, fresh = chunk.bytes.values, chunk.bytes.fresh
-    if fresh >= 8 and (values.size - fresh) % 8 == 0:
-        data = values[fresh - 8 :]
-    else:
-        data = np.pad(values[max(0, fresh - 8) :], (max(0, 8 - fresh), (fresh - values.size) % 8))
-    ones, *both_ones = _count_ones(data.view(np.uint64))
-    bits = 8 * (values.size - fresh)
+    """[bit order, bit before, bit] for the new bits."""
+    words, found = ONES.done(chunk)
+    ones, *both_ones = found.tolist()
+    data, bits = words.view(np.uint8), 8 * chunk.bytes.new.size
     before, last = int(data[7]), int(data[7 + bits // 8])
     counts = []
     for both, final_bit in zip(both_ones, (0, 7), strict=True):
@@ -67,7 +83,8 @@ def pair_counts(chunk: Chunk) -> Array:
 class BitPairs(ChainCounter):
     label = "bit pairs"
     weight = 3.0
-    splits = False  # it shares its pass with a bettor that is no counter
+    passes = (ONES,)
+    splits = seamless = False  # it shares its pass with a bettor that is no counter
 
     def __init__(self) -> None:
         self._counts = np.zeros((2, 2, 2), np.int64)
@@ -93,10 +110,10 @@ class LateLean(Bettor):
         self._log2_best = np.full(self._onsets.size, -math.inf)
 
     def update(self, chunk: Chunk) -> None:
-        counts = pair_counts(chunk)
-        bits = int(counts[0].sum())
-        heads = np.array([counts[0, :, 1].sum(), *counts.trace(axis1=1, axis2=2)])[:, None]
-        gains = (heads - bits / 2) * 2 * np.arctanh(_LEANS) + bits / 2 * np.log1p(-(_LEANS**2))
+        high_first, low_first = pair_counts(chunk).reshape(2, 4).tolist()
+        bits = sum(high_first)
+        heads = high_first[1] + high_first[3], *(it[0] + it[3] for it in (high_first, low_first))
+        gains = np.array([[count - bits / 2] for count in heads]) * _ON_EXCESS + bits * _ON_BITS
         log2_gains = gains.ravel() / math.log(2)
         self._restarts.step(log2_gains)
         self._onsets[self._log2_best <= 0] = chunk.bytes.start

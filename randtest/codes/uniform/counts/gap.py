@@ -12,8 +12,10 @@ from functools import cache
 import numpy as np
 
 from randtest.codes.protocol import Bettor, Counter
-from randtest.codes.shared.windows import Counts, cache_sized
+from randtest.codes.shared.windows import VALUE_COUNTS, Counts, count_cells
 from randtest.core.jit import kernel
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_mean
@@ -22,39 +24,68 @@ from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import WORDS_16, WordKind
 
 NEVER = 0
-BATCH = 1024
-# The clock has 32 bits, and is set back before a chunk could overflow it.
-LATEST_TIME = 1 << 31
+BATCH, LANES = 1024, 32
+# An entry is the time of a word's last sighting, above the low byte of its count. So the clock has
+# 24 bits, and it is set back after each piece of this many words.
+PIECE = 1 << 23
+
+
+@intrinsic("void", "array", "int64", "uint32", "uint32")
+def _to_gaps(entries: Value, index: Value, now: Value, longest: Value) -> None:
+    """Long gaps have a cell for each lane, since counts in one cell wait for each other."""
+    then = entries.load(index, LANES) >> 8
+    gaps = then * -1 + now + range(LANES)
+    entries.store(index, gaps.minimum((then & 0) + longest + range(LANES)))
 
 
 @kernel
-def _find_gaps(words: Array, now: int, last_seen: Array, longest: np.uint32, gaps: Array) -> None:
-    """In two loops, since the second vectorises."""
+def _count_gaps(
+    words: Array,
+    dawn: int,
+    entries: Array,
+    found: Array,
+    values: Array,
+    gaps: Array,
+    carried: Array,
+) -> None:
+    """The first word comes at the time `dawn`. Each word's count is added to `values`."""
     for start in range(0, words.size, BATCH):
-        batch, found, first = words[start : start + BATCH], gaps[start:], np.uint32(now + start)
-        for index in range(batch.size):
-            word = batch[index]
-            found[index], last_seen[word] = last_seen[word], first + index
-        for index in range(batch.size):
-            found[index] = min(np.uint32(first + np.uint32(index) - found[index]), longest)
+        count, now = min(BATCH, words.size - start), dawn + start
+        for index in range(count):
+            word = words[np.uint64(start + index)]
+            entry = found[index] = entries[word]
+            entries[word] = now + index << 8 | np.uint8(entry + 1)
+            if np.uint8(entry) == 255:
+                values[word] += 256
+        for index in range(0, count, LANES):
+            _to_gaps(found, index, now + index, dawn - 1)
+        count_cells(found, count, gaps, carried)
+    for word in range(entries.size):
+        then = np.int32(entries[word] >> 8)
+        values[word] += np.uint8(entries[word])
+        entries[word] = max(np.int32(then - words.size), np.int32(then != NEVER)) << 8
 
 
 @kernel
-def _running_totals(gaps: Array, last_seen: Array, now: int, totals: Array) -> None:
-    """[0, a]: recurrences at ages up to a. [1, a]: the steps that words spent at those ages."""
-    at_risk = 0  # every sighting begins a gap, which has ended or is still open
-    for then in last_seen:
-        if then != NEVER:
-            totals[1, min(now - 1 - int(then), gaps.size - 1)] += 1
-    for count in gaps:
-        at_risk += count
-    at_risk -= totals[1, 0]
-    totals[1, 0] = 0
-    for age in range(1, gaps.size - 1):
-        ending = gaps[age] + totals[1, age]
-        totals[0, age] = totals[0, age - 1] + gaps[age]
-        totals[1, age] = totals[1, age - 1] + at_risk
-        at_risk -= ending
+def _running_totals(
+    gaps: Array, carried: Array, entries: Array, still_open: Array, edges: Array, totals: Array
+) -> None:
+    """At each rising edge a: the recurrences at ages up to a, and the steps spent at those ages."""
+    dawn = still_open.size
+    for entry in entries:
+        if entry != NEVER:
+            still_open[np.uint64(dawn - 1 - (entry >> 8))] += 1
+    at_risk = -still_open[0]  # every sighting begins a gap, which has ended or is still open
+    for cell in range(gaps.size):
+        at_risk += gaps[cell] + carried[cell]
+    recurrences = steps = 0
+    for index in range(1, edges.size):
+        for age in range(np.uint64(edges[index - 1] + 1), np.uint64(edges[index] + 1)):
+            count = gaps[age] + carried[age]
+            recurrences += count
+            steps += at_risk
+            at_risk -= count + still_open[age]
+        totals[0, index], totals[1, index] = recurrences, steps
 
 
 @cache
@@ -69,33 +100,38 @@ def _binnings(ages: int) -> list[Array]:
     ]
 
 
+@cache
+def _edges(ages: int) -> tuple[Array, ...]:
+    """Those of all binnings, and the places among them at which each bin starts and stops."""
+    edges = np.array(sorted({edge for it in _binnings(ages) for edge in it.tolist()}))
+    places = [edges.searchsorted(binning) for binning in _binnings(ages)]
+    return edges, *(np.concatenate([it[side] for it in places]) for side in np.s_[:-1, 1:])
+
+
 class Gap(Counter):
-    costly = splits = True
+    costly = splits = seamless = True
 
     def __init__(self, kind: WordKind = WORDS_16, ages: int = 1 << 17) -> None:
         self._kind = kind
         self.label = f"{kind.bits}-bit words"
-        self._last_seen = np.zeros(kind.size, np.uint32)
-        self._gaps = Counts(ages + 2)  # the last cell: longer, or a first sighting
-        self._now = self._dawn = ages + 2  # so that NEVER is long ago
+        self._entries, self._found = np.zeros(kind.size, np.uint32), np.zeros(BATCH, np.uint32)
+        self._gaps = Counts.zeros(ages + 1 + LANES)  # the last cells: longer, or a first sighting
+        self._ages, self._dawn = ages, ages + 2  # so that NEVER is long ago
         self._binnings = _binnings(ages)
 
     def update(self, chunk: Chunk) -> None:
-        if self._now > LATEST_TIME:
-            seen, back = self._last_seen != NEVER, self._now - self._dawn
-            self._last_seen[seen] = np.maximum(self._last_seen[seen], back + 1) - back
-            self._now = self._dawn
-        for words in cache_sized(chunk.words(self._kind).new):
-            longest, gaps = np.uint32(self._dawn - 1), np.empty(words.size, np.uint32)
-            _find_gaps(words, self._now, self._last_seen, longest, gaps)
-            self._gaps.add(gaps)
-            self._now += words.size
+        words, values = chunk.words(self._kind).new, np.zeros(self._kind.size, np.uint32)
+        for start in range(0, words.size, PIECE):
+            piece = words[start : start + PIECE]
+            _count_gaps(piece, self._dawn, self._entries, self._found, values, *self._gaps)
+        chunk.share((VALUE_COUNTS, self._kind), values)
 
     def tally(self) -> Array:
         """Recurrences, and steps at risk, for the bins of each binning in turn."""
-        totals = np.zeros((2, self._dawn), np.int64)
-        _running_totals(self._gaps.totals(), self._last_seen, self._now, totals)
-        return np.concatenate([np.diff(totals[:, edges]) for edges in self._binnings], axis=1)
+        edges, starts, stops = _edges(self._ages)
+        totals, still_open = np.zeros((2, edges.size), np.int64), np.zeros(self._dawn, np.int32)
+        _running_totals(*self._gaps, self._entries, still_open, edges, totals)
+        return totals.take(stops, axis=1) - totals.take(starts, axis=1)
 
     def score(self, tally: Array) -> float:
         return log2_mean([_scores(events, expected) for _, events, expected in self._bins(tally)])
@@ -120,7 +156,7 @@ class Gap(Counter):
         start = 0
         for edges in self._binnings:
             events, at_risk = tally[:, start : (start := start + edges.size - 1)]
-            yield edges, events, at_risk / self._last_seen.size
+            yield edges, events, at_risk / self._kind.size
 
 
 def _scores(events: Array, expected: Array) -> tuple[float, float]:

@@ -14,7 +14,7 @@ import numpy as np
 from randtest.codes.protocol import Bettor, Counter
 from randtest.codes.shared.chains import Chain, Orders, best_finding
 from randtest.codes.shared.symbols import Field, Symbols, wide_kinds
-from randtest.codes.shared.windows import Counts, count_windows
+from randtest.codes.shared.windows import count_windows, value_counts
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_mean
@@ -30,7 +30,7 @@ _REVERSED_BITS = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)])
 
 
 class ChainCounter(Counter):
-    costly = splits = True
+    costly = splits = seamless = True
 
     @abstractmethod
     def tables(self, tally: Array) -> Iterator[Orders]: ...
@@ -100,16 +100,18 @@ def _nine_bit_windows(byte_pairs: Array) -> Array:
 class WordValues(ChainCounter):
     """Whole words and their halves: half the work of overlapping pairs."""
 
+    splits = False  # `gap` usually has the counts already
+
     def __init__(self, kind: WordKind) -> None:
         self._kind = kind
         self.label = f"{kind.name} values"
-        self._counts = Counts(kind.size)
+        self._counts = np.zeros(kind.size, np.int64)
 
     def update(self, chunk: Chunk) -> None:
-        self._counts.add(chunk.words(self._kind).new)
+        self._counts += value_counts(chunk, self._kind)
 
     def tally(self) -> Array:
-        return self._counts.totals()
+        return self._counts
 
     def tables(self, tally: Array) -> Iterator[Orders]:
         halves = tally.reshape(-1, 1 << self._kind.bits // 2)

@@ -20,7 +20,7 @@ from randtest.stream.words import WordKind
 
 
 class Positions(Counter):
-    costly = True
+    costly = seamless = True
 
     def __init__(self, kinds: list[WordKind]) -> None:
         """The last kind is counted; the others' words divide its word."""

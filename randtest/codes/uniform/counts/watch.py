@@ -7,12 +7,16 @@ Catches: a short stretch of text, padding or other structure, anywhere in any le
 """
 
 import math
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from randtest.codes.protocol import Bettor
+from randtest.codes.shared.passes import Pass
 from randtest.core.jit import kernel, popcount
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_sum
@@ -21,46 +25,62 @@ from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import EIGHT_BYTES, WordKind
 
 BLOCK_WORDS = 32
-MASKS = (0x80, 0x40, 0x20, 0xFF)
+TOP_BITS = (7, 6, 5)
 # A block that gains less is left out of the sum, which only lowers it.
 TELLING_BITS = 16.0
 _EACH_BYTE = 0x0101010101010101
 
 
 @kernel
-def _count_ones(words: Array, length: int, masks: Array, ones: Array) -> None:
-    """For each block, four counts of 16 bits in one word."""
-    first, second, third, fourth = masks[0], masks[1], masks[2], masks[3]
-    for block in range(ones.size):
-        packed, start = 0, np.uint64(block * length)
+def weigh_blocks(
+    start: int, stop: int, words: Array, length: int, log2_gains: Array, best: Array
+) -> None:
+    """Each block's best gain. Each byte of a sum counts the ones at one bit of one place."""
+    lowest = np.uint64(_EACH_BYTE)
+    for block in range(start // (8 * length), min(stop // (8 * length), best.size)):
+        first = second = third = np.uint64(0)
+        ones = 0
         for index in range(BLOCK_WORDS if length == BLOCK_WORDS else length):
-            word = np.uint64(words[start + np.uint64(index)])
-            packed += popcount(word & first) + (popcount(word & second) << 16)
-            packed += (popcount(word & third) << 32) + (popcount(word & fourth) << 48)
-        ones[block] = packed
+            word = np.uint64(words[np.uint64(block * length + index)])
+            first += word >> np.uint64(TOP_BITS[0]) & lowest
+            second += word >> np.uint64(TOP_BITS[1]) & lowest
+            third += word >> np.uint64(TOP_BITS[2]) & lowest
+            ones += popcount(word)
+        best[block] = max(
+            log2_gains[0, _add_bytes(first)],
+            log2_gains[1, _add_bytes(second)],
+            log2_gains[2, _add_bytes(third)],
+            log2_gains[3, np.uint64(ones)],
+        )
 
 
-@kernel
-def _best_gains(ones: Array, log2_gains: Array, best: Array) -> float:
-    highest = -np.inf
-    for block in range(best.size):
-        gain = log2_gains[0, ones[block, 0]]
-        for mask in range(1, len(MASKS)):
-            gain = max(gain, log2_gains[mask, ones[block, mask]])
-        best[block] = gain
-        highest = max(highest, gain)
-    return highest
+@intrinsic("uint64", "uint64")
+def _add_bytes(word: Value) -> Value:
+    pairs = (word & 0x00FF00FF00FF00FF) + (word >> 8 & 0x00FF00FF00FF00FF)
+    return pairs * 0x0001000100010001 >> 48
 
 
 @cache
-def _log2_gains(bits: int, columns: int) -> list[float]:
-    """By the number of ones, less the price of choosing the mask."""
-    ln_all = math.lgamma(bits + 2) + math.log(len(MASKS))
-    gains = [
-        bits + (math.lgamma(ones + 1) + math.lgamma(bits - ones + 1) - ln_all) / math.log(2)
-        for ones in range(bits + 1)
-    ]
-    return gains + [0.0] * (columns - len(gains))
+def _log2_gains(word_bits: int, length: int) -> Array:
+    """By the number of ones at each top bit and at all bits, less the price of that choice."""
+    counted = [length * len(range(bit, word_bits, 8)) for bit in TOP_BITS] + [length * word_bits]
+    gains = np.zeros((len(counted), counted[-1] + 1))
+    for row, bits in zip(gains, counted, strict=True):
+        ln_factorials = np.log(np.arange(bits + 1).clip(1)).cumsum()
+        ln_all = ln_factorials[-1] + math.log((bits + 1) * len(counted))
+        row[: bits + 1] = bits + (ln_factorials + ln_factorials[::-1] - ln_all) / math.log(2)
+    return gains
+
+
+@dataclass(frozen=True)
+class Blocks(Pass):
+    kind: WordKind = EIGHT_BYTES
+    length: int = BLOCK_WORDS
+    read = weigh_blocks
+
+    def arguments(self, chunk: Chunk) -> tuple[Array, int, Array, Array]:
+        words, gains = chunk.words(self.kind).new, _log2_gains(self.kind.bits, self.length)
+        return words, self.length, gains, np.empty(words.size // self.length)
 
 
 class Watch(Bettor):
@@ -69,10 +89,7 @@ class Watch(Bettor):
     ) -> None:
         self._kind, self._length, self._telling = kind, length, telling
         self._block_bytes = length * kind.bits // 8
-        masks = [mask * _EACH_BYTE & kind.size - 1 for mask in MASKS]
-        self._masks = np.array(masks, np.uint64)
-        columns = length * kind.bits + 1
-        self._log2_gains = np.array([_log2_gains(length * m.bit_count(), columns) for m in masks])
+        self.passes = (Blocks(kind, length),)
         self._stop = 0
         self._log2_won = -math.inf
         self._stretch = (-math.inf, 0, 0, False)  # bits, offset, length, and whether it is ASCII
@@ -81,12 +98,10 @@ class Watch(Bettor):
         words = chunk.words(self._kind)
         if not (blocks := words.new.size // self._length):
             return
-        ones, gains = np.empty(blocks, np.int64), np.empty(blocks)
-        _count_ones(words.new, self._length, self._masks, ones)
-        counts = ones.view(np.uint16).reshape(blocks, len(MASKS))
+        gains = self.passes[0].done(chunk)[-1]
         start = words.start * self._kind.bits // 8
         self._stop = start + blocks * self._block_bytes
-        if _best_gains(counts, self._log2_gains, gains) > self._telling:
+        if gains.max() > self._telling:
             telling = gains > self._telling
             stake = log2_prior(start, self._stop) - math.log2(blocks)
             self._log2_won = log2_sum([self._log2_won, stake + log2_sum(gains[telling])])
@@ -94,7 +109,8 @@ class Watch(Bettor):
             quiet = np.flatnonzero(~np.pad(telling, 1)) - 1
             first, stop = quiet[quiet < best][-1] + 1, quiet[quiet > best][0]
             offset, length = (int(it) * self._block_bytes for it in (first, stop - first))
-            found = (float(gains[first:stop].sum()), start + offset, length, not counts[best, 0])
+            block = words.new[best * self._length :][: self._length].view(np.uint8)
+            found = (float(gains[first:stop].sum()), start + offset, length, block.max() < 128)
             self._stretch = max(self._stretch, found)
 
     def log2_capital(self) -> float:

@@ -14,9 +14,11 @@ import numpy as np
 
 from randtest.codes.protocol import Bettor
 from randtest.codes.shared.chains import Orders
-from randtest.codes.shared.windows import Counts, cache_sized
+from randtest.codes.shared.windows import Counts, count_cells
 from randtest.codes.uniform.counts.markov import ChainCounter
 from randtest.core.jit import kernel, popcount
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import BYTES, WordKind
@@ -26,7 +28,7 @@ CLASSES = ("light", "middling", "heavy")
 # Blocks are counted in pairs, each with the 4 pairs before it: half as many steps as one by one.
 PAST_PAIRS = 4
 WINDOWS = 9 ** (PAST_PAIRS + 1)
-BATCH = 16384
+BATCH, LANES = 16384, 32
 WIDEST_WORD = 16  # bytes; no block begins within one
 
 
@@ -46,71 +48,67 @@ def centre(bits: int, deviations: float) -> tuple[int, int]:
     return lightest, bits - lightest
 
 
+@intrinsic("void", "array", "int64", "array", "int64")
+def _weigh_bytes(data: Value, index: Value, weights: Value, place: Value) -> None:
+    weights.store(place, data.load(index, LANES).ones().to(16))
+
+
+@intrinsic("void", "array", "int64", "uint16", "uint16", "array")
+def _join_pairs(weights: Value, index: Value, light: Value, heavy: Value, pairs: Value) -> None:
+    """Puts each pair's sum in place of the weights, and its two classes after the past pairs."""
+    both = weights.load(index * 2, 2 * LANES)
+    older, newer = (both.pick(range(first, 2 * LANES, 2)) for first in (0, 1))
+    classes = [(it > light).to(16) + (it >= heavy).to(16) for it in (older, newer)]
+    pairs.store(index + PAST_PAIRS, classes[0] * 3 + classes[1])
+    weights.store(index, older + newer)
+
+
+@intrinsic("void", "array", "int64")
+def _to_windows(pairs: Value, index: Value) -> None:
+    window = pairs.load(index, LANES)
+    for later in range(1, PAST_PAIRS + 1):
+        window = window * 9 + pairs.load(index + later, LANES)
+    pairs.store(index, window)
+
+
 @kernel
-def _weigh_pairs(
-    weights: Array, light: np.uint16, heavy: np.uint16, pairs: Array, sums: Array
+def _count_windows(
+    data: Array, rows: Array, bounds: Array, past: Array, room: Array, low: Array, carried: Array
 ) -> None:
-    for index in range(sums.size):
-        first, second = weights[2 * index], weights[2 * index + 1]
-        older = np.uint16(first > light) + np.uint16(first >= heavy)
-        pairs[index] = 3 * older + np.uint16(second > light) + np.uint16(second >= heavy)
-        sums[index] = first + second
-
-
-@kernel
-def _read_windows(pairs: Array, first: int, windows: Array) -> None:
-    for index in range(windows.size):
-        window = pairs[index]
-        for later in range(1, PAST_PAIRS + 1):
-            window = np.uint16(9 * window + pairs[index + later])
-        windows[index] = first + window
-
-
-@kernel
-def _add_pairs(weights: Array, sums: Array) -> None:
-    for index in range(sums.size):
-        sums[index] = weights[2 * index] + weights[2 * index + 1]
-
-
-@kernel
-def _find_cells(data: Array, sizes: Array, bounds: Array, past: Array, cells: Array) -> int:
-    """The windows of blocks of 2^size words, as cells of each size's row. Returns how many."""
-    ends = np.zeros(sizes.size + 1, np.int64)
-    for row in range(sizes.size):
-        ends[row + 1] = ends[row] + (data.size >> sizes[row] + 1)
-    weights, sums = np.empty(BATCH, np.uint16), np.empty(BATCH, np.uint16)
-    pairs = np.empty(PAST_PAIRS + BATCH // 2, np.uint16)
+    """Blocks of 2^size words are counted in row rows[size], if that is not negative."""
+    weights, pairs = room[0], room[1]
     for start in range(0, data.size, BATCH):
-        batch, row = data[start : start + BATCH], 0
-        for index in range(batch.size):
-            weights[index] = popcount(batch[index])
-        for size in range(sizes[-1] + 1):
-            count, first = batch.size >> size + 1, ends[row] + (start >> size + 1)
-            if size == sizes[row]:
-                light, heavy = bounds[row, 0], bounds[row, 1]
-                _weigh_pairs(weights, light, heavy, pairs[PAST_PAIRS:], sums[:count])
+        count = min(BATCH, data.size - start)
+        for index in range(0, count - LANES + 1, LANES):
+            _weigh_bytes(data, start + index, weights, index)
+        for index in range(count - count % LANES, count):
+            weights[index] = popcount(data[start + index])
+        for row in rows:
+            count //= 2
+            for index in range(0, count, LANES):
+                _join_pairs(weights, index, bounds[row, 0], bounds[row, 1], pairs)
+            if row >= 0:
                 for index in range(PAST_PAIRS):
                     pairs[index] = past[row, index]
                 for index in range(PAST_PAIRS):
                     past[row, index] = pairs[count + index]
-                _read_windows(pairs, row * WINDOWS, cells[first : first + count])
-                row += 1
-            else:
-                _add_pairs(weights, sums[:count])
-            weights, sums = sums, weights
-    return int(ends[-1])
+                for index in range(0, count, LANES):
+                    _to_windows(pairs, index)
+                count_cells(pairs, count, low[row], carried[row])
 
 
 @kernel
-def _single_steps(low_bytes: Array, carried: Array, tally: Array) -> None:
+def _single_steps(low: Array, carried: Array, tally: Array) -> None:
     """The windows that end at each pair's first block, plus those that end at its second."""
-    for size in range(len(tally)):
-        steps, first = tally[size], size * WINDOWS
-        counts = carried[first : first + WINDOWS] + low_bytes[first : first + WINDOWS]
-        for window in range(steps.size):
-            steps[window] = counts[3 * window] + counts[3 * window + 1] + counts[3 * window + 2]
-        for oldest in range(3):
-            steps += counts[oldest * steps.size : (oldest + 1) * steps.size]
+    steps = np.uint64(WINDOWS // 3)
+    for row in range(len(low)):
+        for window in range(steps):
+            total = 0
+            for other in range(np.uint64(3)):
+                first, second = np.uint64(3) * window + other, other * steps + window
+                total += low[row, first] + carried[row, first]
+                total += low[row, second] + carried[row, second]
+            tally[row, window] = total
 
 
 class Weights(ChainCounter):
@@ -118,24 +116,29 @@ class Weights(ChainCounter):
         self, sizes: Sequence[int], kind: WordKind = BYTES, alignment: int = WIDEST_WORD
     ) -> None:
         """A block has 2^size words of this kind, which fit a byte. The sizes rise."""
-        self._kind, self._alignment, self._sizes = kind, alignment, np.array(sizes)
+        self._kind, self._alignment = kind, alignment
+        self._rows = np.array(
+            [sizes.index(it) if it in sizes else -1 for it in range(sizes[-1] + 1)]
+        )
+        self._used = 0  # rows
         self._block_bits = [kind.bits << size for size in sizes]
         self.label = f"Hamming weights of {', '.join(map(str, self._block_bits))} bits"
         self._bounds = np.array([centre(bits, 0.6) for bits in self._block_bits], np.uint16)
         self._past = np.zeros((len(sizes), PAST_PAIRS), np.uint16)
-        self._counts = Counts(len(sizes) * WINDOWS)
+        self._counts = Counts.zeros(len(sizes), WINDOWS)
 
     def update(self, chunk: Chunk) -> None:
         words = chunk.words(self._kind)
         data = words.new[-words.start % min(self._alignment, max(1, words.new.size)) :]
-        for stretch in cache_sized(data):
-            cells = np.empty(stretch.size, np.uint32)
-            count = _find_cells(stretch, self._sizes, self._bounds, self._past, cells)
-            self._counts.add(cells[:count])
+        # A pair of blocks lies in one chunk, also if several have been joined.
+        rows = self._rows[: (data.size // chunk.parts // 2).bit_length()]
+        self._used = max(self._used, 1 + rows.max(initial=-1))
+        room = np.empty((2, min(BATCH, data.size) + 4 * LANES), np.uint16)
+        _count_windows(data, rows, self._bounds, self._past, room, *self._counts)
 
     def tally(self) -> Array:
-        tally = np.empty((self._sizes.size, WINDOWS // 3), np.int64)
-        _single_steps(self._counts.low_bytes, self._counts.carried, tally)
+        tally = np.zeros((len(self._block_bits), WINDOWS // 3), np.int64)
+        _single_steps(self._counts.low_bytes[: self._used], self._counts.carried, tally)
         return tally
 
     def tables(self, tally: Array) -> Iterator[Orders]:

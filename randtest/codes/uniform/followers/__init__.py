@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from randtest.codes.learner import Learner, Rule
 from randtest.codes.protocol import Bettor
-from randtest.codes.uniform.followers.archive import Archive
+from randtest.codes.uniform.followers.archive import MARKERS, Archive
 from randtest.codes.uniform.followers.rule import FollowerRule
 from randtest.codes.uniform.followers.search import ContextSearch, Lead
 from randtest.core.units import MIB
@@ -29,6 +29,8 @@ _DEEP_FACTOR = 16
 
 
 class Followers(Learner):
+    passes = (MARKERS,)
+
     def __init__(self, archive: Archive, brisk_ns: float, ns_per_byte: float) -> None:
         """The last brisk sweep may take `brisk_ns`, and all later ones `ns_per_byte`."""
         super().__init__()
@@ -40,7 +42,7 @@ class Followers(Learner):
 
     def search(self, chunk: Chunk) -> Iterator[Rule]:
         search = self._search
-        search.archive.extend(chunk.bytes)
+        search.archive.extend(chunk)
         if self._sweep is None and chunk.bytes.stop >= self._next_sweep:
             self._start_sweep(chunk.bytes.stop)
         if self._sweep is None:

@@ -62,7 +62,7 @@ class FollowerRule(Rule):
 
     def test(self, chunk: Chunk) -> tuple[int, int]:
         archive = Archive(chunk.bytes.new.size // MEAN_GAP + 16, self._thinned)
-        archive.extend(chunk.bytes)
+        archive.extend(chunk)
         return self._read(archive)
 
     def _read(self, archive: Archive) -> tuple[int, int]:

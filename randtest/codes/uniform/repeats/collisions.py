@@ -10,7 +10,7 @@ states too small to fill the word; and words of which some are a little likelier
 import numpy as np
 
 from randtest.codes.protocol import Bettor, Counter
-from randtest.codes.uniform.repeats.ends import end_width, near_ends, whole_words
+from randtest.codes.uniform.repeats.ends import Ends, end_width, whole_words
 from randtest.core.jit import kernel, prefetch
 from randtest.core.result import Finding
 from randtest.core.samples import Array
@@ -153,6 +153,8 @@ class Census(Counter):
     def __init__(self, kind: WordKind) -> None:
         self._kind = kind
         self.label = f"census of {kind.size}"
+        self._ends = Ends(kind)
+        self.passes = (self._ends,)
         self._counts = np.zeros(2 * end_width(kind), np.uint16)
         self._seen = self._level = self._above = 0
         self._tally = Totals(2)
@@ -160,7 +162,7 @@ class Census(Counter):
     def update(self, chunk: Chunk) -> None:
         if (level := self._seen // self._counts.size) != self._level:
             self._level, self._above = level, int(np.count_nonzero(self._counts > level))
-        kept = near_ends(chunk, self._kind)
+        kept = self._ends.of(chunk)
         repeats, exposure, self._above = _count(kept, self._counts, level, self._above)
         self._seen += kept.size
         self._tally.add((repeats, exposure / self._counts.size))

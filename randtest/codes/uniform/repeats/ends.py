@@ -3,15 +3,21 @@
 A vector comparison passes over the other words, so the codes that share this see every word.
 """
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
-from randtest.core.jit import kernel, popcount
+from randtest.codes.shared.passes import Pass
+from randtest.core.jit import kernel
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
+from randtest.core.jit.vectors import LANES, trailing_zeros
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import WORDS_32, WordKind
 
 SIEVE_BITS = 10
-_BLOCK = 2048
 
 
 def whole_words(setup: Setup) -> WordKind:
@@ -26,39 +32,42 @@ def end_width(kind: WordKind) -> int:
     return max(1, kind.size >> SIEVE_BITS)
 
 
+@intrinsic("uint64", "array", "int64", "uint32", "uint32")
+def _near_an_end(words: Value, index: Value, top: Value, near: Value) -> Value:
+    values = words.load(index, LANES)
+    return ((values < near) | (values > top - near)).joined()
+
+
 @kernel
-def _sieve(words: Array, first: int, last_word: int, width: int, kept: Array) -> int:
-    top, near = np.uint32(last_word), np.uint32(width)
-    flags = np.empty(_BLOCK, np.uint8)
-    octets = flags.view(np.uint64)
-    count = 0
-    for start in range(0, words.size, _BLOCK):
-        block = words[start : start + _BLOCK]
-        for i in range(block.size):
-            flags[i] = min(block[i], np.uint32(top - block[i])) < near
-        flags[block.size :] = 0
-        for group in range(0, octets.size, 4):
-            if octets[group] | octets[group + 1] | octets[group + 2] | octets[group + 3]:
-                for at in range(group, group + 4):
-                    rest = octets[at]
-                    while rest:
-                        below = rest - np.uint64(1)
-                        i = 8 * at + (popcount(below & ~rest) >> 3)
-                        rest &= below
-                        distance = min(block[i], np.uint32(top - block[i]))
-                        end = block[i] != distance
-                        kept[count] = distance << 2 | end << 1 | (first + start + i) & 1
-                        count += 1
-    return count
+def sieve(
+    start: int, stop: int, words: Array, first: int, top: int, near: int, kept: Array, found: Array
+) -> None:
+    for base in range(start // 4, min(stop // 4, words.size), LANES):
+        if base + LANES <= words.size:
+            mask = _near_an_end(words, base, top, near)
+        else:
+            mask = (np.uint64(1) << np.uint64(words.size - base)) - np.uint64(1)
+        while mask:
+            index = base + trailing_zeros(mask)
+            mask &= mask - np.uint64(1)
+            word = np.int64(words[index])
+            distance = min(word, top - word)
+            if distance < near:
+                kept[found[0]] = distance << 2 | (word != distance) << 1 | (first + index) & 1
+                found[0] += 1
 
 
-def near_ends(chunk: Chunk, kind: WordKind) -> Array:
-    """For each new word kept: 4 * its distance from an end + 2 at the top + 1 at an odd place."""
+@dataclass(frozen=True)
+class Ends(Pass):
+    kind: WordKind = WORDS_32
+    read = sieve
 
-    def sieve() -> Array:
-        words = chunk.words(kind)
-        new = words.new.astype(np.uint32, copy=False)
-        kept = np.empty(new.size, np.uint32)
-        return kept[: _sieve(new, words.start, kind.size - 1, end_width(kind), kept)].copy()
+    def arguments(self, chunk: Chunk) -> tuple[Any, ...]:
+        words, top, near = chunk.words(self.kind), self.kind.size - 1, end_width(self.kind)
+        new, found = words.new.astype(np.uint32, copy=False), np.zeros(1, np.int64)
+        return new, words.start, top, near, np.empty(new.size, np.uint32), found
 
-    return chunk.shared(("near ends", kind), sieve)
+    def of(self, chunk: Chunk) -> Array:
+        """For each word kept: 4 * its distance from an end + 2 at the top + 1 at an odd place."""
+        *_, kept, found = self.done(chunk)
+        return np.asarray(kept[: found[0]])

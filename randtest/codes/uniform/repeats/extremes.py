@@ -9,7 +9,7 @@ Catches: a modulus just below a power of two, and error values such as 0 or -1 a
 import numpy as np
 
 from randtest.codes.protocol import Bettor, Counter
-from randtest.codes.uniform.repeats.ends import end_width, near_ends, whole_words
+from randtest.codes.uniform.repeats.ends import Ends, end_width, whole_words
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.rates import log2_one_rate_off, oddest_bin
@@ -27,11 +27,13 @@ class Extremes(Counter):
     def __init__(self, kind: WordKind) -> None:
         self._kind = kind
         self.label = f"ends of {kind.size}"
+        self._ends = Ends(kind)
+        self.passes = (self._ends,)
         self._widths = 1 << np.arange(end_width(kind).bit_length())
         self._counts = np.zeros((self._widths.size + 2, 2, 2), np.int64)
 
     def update(self, chunk: Chunk) -> None:
-        kept = near_ends(chunk, self._kind)
+        kept = self._ends.of(chunk)
         _, bit_lengths = np.frexp(kept >> 2)
         cells = np.bincount(4 * bit_lengths + (kept & 3), minlength=self._counts.size)
         self._counts += cells.reshape(self._counts.shape)

@@ -12,7 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from randtest.codes.protocol import Bettor
-from randtest.core.jit import kernel, popcount, prefetch
+from randtest.codes.shared.passes import Places
+from randtest.core.jit import kernel, prefetch
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.core.units import format_size
@@ -29,57 +32,45 @@ LONGEST_OUTPUT = 128  # bytes that a generator might make of one state
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
-def _mark(words: Array, anchor: int, marks: Array) -> None:
-    """One bit for each byte of the words: whether it is the anchor byte."""
-    pattern, low = np.uint64(anchor) * np.uint64(0x0101010101010101), np.uint64(0x7F7F7F7F7F7F7F7F)
-    for index in range(words.size):
-        word = words[index] ^ pattern
-        zero_bytes = ~((word & low) + low | word | low) >> np.uint64(7)
-        marks[index] = zero_bytes * np.uint64(0x0102040810204080) >> np.uint64(56)
-
-
-@kernel
-def _find_anchors(marks: Array, places: int, span: int, anchors: Array) -> int:
-    """The positions of the set bits, but for those within `span` after the last one taken."""
-    found = free = 0
-    for block in range(marks.size):
-        bits = marks[block]
-        while bits:
-            below = bits - np.uint64(1)
-            anchor = 64 * block + popcount(below & ~bits)
-            bits &= below
-            if free <= anchor < places:
-                anchors[found] = anchor
-                found, free = found + 1, anchor + span
-    return found
+@intrinsic("uint64", "array", "int64", "int64")
+def _span_at(data: Value, index: Value, span: Value) -> Value:
+    """So many bytes from the index on, as a number. All 8 must lie in the array."""
+    return data.load(index, 8).joined() << span * -8 + 64
 
 
 @kernel
 def _guess(
-    spans: Array, anchors: Array, span: int, first: int, tables: Array, ends: Array, sources: Array
-) -> None:
-    """For each anchor, the offset at which its key had the same sequel, or -1.
+    data: Array, anchors: Array, span: int, first: int, tables: Array, ends: Array, sources: Array
+) -> int:
+    """For each anchor, the offset at which its key had the same sequel, or -1. Returns the hits.
 
     Table t is tables[ends[t]:ends[t + 1]], a power of two of slots: a sequel, and its offset + 1.
     """
-    keys = sources.view(np.uint64)  # each is used before its source replaces it
-    for index in range(keys.size):
-        key = np.uint64(spans[anchors[index]]) * _GOLDEN
-        keys[index] = (key ^ key >> np.uint64(32)) * _GOLDEN
-    for index in range(keys.size):
-        coming = keys[min(index + AHEAD, keys.size - 1)]
-        prefetch(tables, 2 * (np.int64(coming >> np.uint64(16)) & ends[1] - 1))
-        key, sequel, source = keys[index], np.uint64(spans[anchors[index] + span]), np.uint64(0)
+    hits = 0
+    for index in range(anchors.size):  # a key is used before its source replaces it
+        mixed = _span_at(data, anchors[index], span) * _GOLDEN
+        sources[index] = (mixed ^ mixed >> np.uint64(32)) * _GOLDEN
+    for index in range(anchors.size):
+        prefetch(tables, 2 * (sources[min(index + AHEAD, anchors.size - 1)] >> 16 & ends[1] - 1))
+        key, sequel, source = sources[index], _span_at(data, anchors[index] + span, span), 0
         for table in range(ends.size - 1):
-            last_slot = ends[table + 1] - ends[table] - 1
-            slot = ends[table] + (np.int64(key >> np.uint64(16)) & last_slot)
+            slot = np.uint64(ends[table] + (key >> 16 & ends[table + 1] - ends[table] - 1))
             if tables[slot, 0] == sequel:
-                source = max(source, tables[slot, 1])
+                source = max(source, int(np.int64(tables[slot, 1])))
             tables[slot, 0], tables[slot, 1] = sequel, first + anchors[index] + 1
-            if key >> np.uint64(64 - SIEVE_BITS * (table + 1)):
+            if key >> 64 - SIEVE_BITS * (table + 1):
                 break
-        sources[index] = np.int64(source) - 1
+        sources[index] = source - 1
+        hits += source > 0
+    return hits
+
+
+def _anchors(value: int, span: int, kind: WordKind) -> Places:
+    """The key may be past, but its sequel must be new."""
+    return Places(value, span, -span, 2 * span - 1, kind)
+
+
+ANCHORS = _anchors(ANCHOR, SPAN, BYTES)
 
 
 @dataclass(frozen=True)
@@ -107,7 +98,8 @@ class Replay(Bettor):
         kind: WordKind = BYTES,
         span: int = SPAN,
     ) -> None:
-        self._anchor = anchor
+        self._anchors = _anchors(anchor, span, kind)
+        self.passes = (self._anchors,)
         self._kind = kind
         self._span = span
         self._chance = len(slots) / kind.size**span
@@ -118,21 +110,15 @@ class Replay(Bettor):
         self._echo: Echo | None = None
 
     def update(self, chunk: Chunk) -> None:
-        data, span = chunk.words(self._kind), self._span
-        start = max(0, data.fresh - span)  # the key may be past; its sequel must be new
-        places = data.values.size - 2 * span + 1 - start
-        if places <= 0:
-            return
-        anchors = self._anchors(data.values[start:], places)
-        spans = np.ndarray(places + span, f"u{span}", data.values, start, strides=(1,))
+        data, span, anchors = chunk.words(self._kind), self._span, self._anchors.of(chunk)
+        values = data.values if span == SPAN else np.pad(data.values, (0, SPAN))
         sources = np.empty_like(anchors)
-        _guess(spans, anchors, span, data.first + start, self._tables, self._ends, sources)
-        echoed = np.flatnonzero(sources >= 0)
-        self._restarts.step(log2_hit_gains(echoed.size, anchors.size, self._chance))
-        self.hits += echoed.size
+        hits = _guess(values, anchors, span, data.first, self._tables, self._ends, sources)
+        self._restarts.step(log2_hit_gains(hits, anchors.size, self._chance))
+        self.hits += hits
         self.trials += anchors.size
-        if echoed.size:
-            self._note(data, data.first + start + anchors[echoed], sources[echoed])
+        if hits:
+            self._note(data, data.first + anchors[sources >= 0], sources[sources >= 0])
 
     def log2_capital(self) -> float:
         return self._restarts.log2_capital
@@ -149,14 +135,6 @@ class Replay(Bettor):
             distance=echo.offset - echo.source,
             length=echo.length,
         )
-
-    def _anchors(self, data: Array, places: int) -> Array:
-        length = -(-places // 8) * 8
-        padded = data[:length] if length <= data.size else np.pad(data, (0, length - data.size))
-        marks = np.zeros(-(-places // 64), np.uint64)
-        _mark(padded.view(np.uint64), self._anchor, marks.view(np.uint8))
-        anchors = np.empty(places // self._span + 1, np.int64)
-        return anchors[: _find_anchors(marks, places, self._span, anchors)]
 
     def _note(self, data: Words, offsets: Array, sources: Array) -> None:
         offset, source = int(offsets[0]), int(sources[0])

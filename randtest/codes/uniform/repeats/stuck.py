@@ -5,9 +5,12 @@ Fair because: under the null that has chance at most 8 / 2^64.
 Catches: dead hardware, zero-filled holes and short cycles, from a few dozen bytes, anywhere.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from randtest.codes.protocol import Bettor
+from randtest.codes.shared.passes import Pass
 from randtest.core.jit import kernel
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
@@ -20,28 +23,40 @@ DEPTH = 8
 
 
 @kernel
-def _count_echoes(words: Array, start: int, depth: int) -> int:
-    echoes = 0
+def count_echoes(start: int, stop: int, words: Array, fresh: int, depth: int, found: Array) -> None:
+    first, last = fresh + start // 8, min(fresh + stop // 8, words.size)
     # The first words have fewer before them; a fixed depth lets the main loop vectorise.
-    steady = max(start, DEPTH) if depth == DEPTH else words.size
-    for index in range(start, min(steady, words.size)):
+    steady = min(max(first, DEPTH), last) if depth == DEPTH else last
+    echoes = 0
+    for index in range(first, steady):
         echo = False
         for back in range(1, min(depth, index) + 1):
             echo |= words[index] == words[index - back]
         echoes += echo
-    rest = words[max(0, steady - DEPTH) :]
-    for index in range(words.size - steady):
+    for place in range(np.uint64(steady), np.uint64(last)):
         echo = False
-        for back in range(DEPTH):
-            echo |= rest[index + DEPTH] == rest[index + back]
+        for back in range(1, DEPTH + 1):
+            echo |= words[place] == words[place - np.uint64(back)]
         echoes += echo
-    return echoes
+    found[0] += echoes
+
+
+@dataclass(frozen=True)
+class Echoes(Pass):
+    kind: WordKind = EIGHT_BYTES
+    depth: int = DEPTH
+    read = count_echoes
+
+    def arguments(self, chunk: Chunk) -> tuple[Array, int, int, Array]:
+        words = chunk.words(self.kind)
+        return words.values, words.fresh, self.depth, np.zeros(1, np.int64)
 
 
 class Stuck(Bettor):
     def __init__(self, kind: WordKind = EIGHT_BYTES, depth: int = DEPTH) -> None:
         self._kind = kind
         self._depth = depth
+        self.passes = (Echoes(kind, depth),)
         self._restarts = Restarts(SHARES.size)
         self.echoes = 0
         self._most_echoes = 0
@@ -49,7 +64,7 @@ class Stuck(Bettor):
 
     def update(self, chunk: Chunk) -> None:
         words = chunk.words(self._kind)
-        echoes = _count_echoes(words.values, words.fresh, self._depth)
+        echoes = int(self.passes[0].done(chunk)[-1][0])
         self._restarts.step(log2_hit_gains(echoes, words.new.size, self._depth / self._kind.size))
         self.echoes += echoes
         if echoes > 2 * self._most_echoes:
