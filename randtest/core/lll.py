@@ -10,33 +10,37 @@ import math
 import numpy as np
 
 from randtest.core.jit import kernel
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.samples import Array
 
-FEED_BITS = 8
+FEED_BITS, LANES = 8, 8
 DELTA = 0.8  # against 0.95: vectors half as long again, in 0.6 of the time
 # Per feeding and per square of the dimension. Random lattices take about 2.
 MOST_SWAPS = 24
+# Swaps depend only on a vector's neighbour. It is shortened by the others when it holds this many
+# of one of them, before rounding can matter, and at the end.
+MOST_MULTIPLES = 1.25
 
 
 @kernel
-def _triangulate(basis: Array, order: Array, lower: Array) -> None:
+def _triangulate(basis: Array, order: Array, lower: Array, columns: Array, dots: Array) -> None:
     """The basis vectors in a frame in which the k-th has k + 1 coordinates (Householder)."""
-    count, width = basis.shape
-    columns, dots = np.empty((width, count)), np.empty(count)
+    count, width = np.uint64(len(basis)), np.uint64(len(columns))
     for k in range(count):
         for i in range(width):
             columns[i, k] = basis[order[k], i]
     for k in range(count):
         norm = 0.0
         for i in range(k, width):
-            norm += columns[i, k] ** 2
+            norm += columns[i, k] * columns[i, k]
         norm = math.copysign(math.sqrt(norm), columns[k, k])
         columns[k, k] += norm
-        later = range(np.uint64(k + 1), np.uint64(count))
+        later, scale = range(k + np.uint64(1), count), 1 / (norm * columns[k, k])
         for j in later:
             dots[j] = 0
         for i in range(k, width):
-            factor = columns[i, k] / (norm * columns[k, k])
+            factor = columns[i, k] * scale
             for j in later:
                 dots[j] += factor * columns[i, j]
         for i in range(k, width):
@@ -48,64 +52,78 @@ def _triangulate(basis: Array, order: Array, lower: Array) -> None:
             lower[order[k], i] = columns[i, k] if i <= k else 0.0
 
 
+@intrinsic("void", "array", "int64", "int64", "int64")
+def _subtract_integers(rows: Value, place: Value, other: Value, times: Value) -> None:
+    rows.store(place, rows.load(place, LANES) - rows.load(other, LANES) * times)
+
+
+@intrinsic("void", "array", "int64", "int64", "float64")
+def _subtract_floats(rows: Value, place: Value, other: Value, times: Value) -> None:
+    rows.store(place, rows.load(place, LANES) - rows.load(other, LANES) * times)
+
+
 @kernel
-def _reduce(basis: Array, order: Array, lower: Array) -> None:
+def _reduce(basis: Array, order: Array, lower: Array, inverse: Array) -> None:
     """Vector k is row order[k] of both arrays, so that a swap moves no row."""
-    count, width = basis.shape
-    inverse = np.empty(count)
+    (count, width), length, one = basis.shape, lower.shape[1], np.uint64(1)
     for k in range(count):
         inverse[k] = 1 / lower[order[k], k]
-    k, swaps = 1, MOST_SWAPS * count * count
-    while k < count and swaps:
-        row, too_short = order[k], False
-        for j in range(k - 1, -1, -1):
+    # Once no more swaps are wanted or allowed, one more round shortens every vector in full.
+    k, swaps, most = one, MOST_SWAPS * count * count, MOST_MULTIPLES
+    while k < count:
+        row, too_short, large = order[k], False, 0
+        for back in range(k):
+            j = k - one - back
             other, ratio = order[j], lower[row, j] * inverse[j]
             if 0.51 < abs(ratio) < 2.0**62:
-                times = np.rint(ratio)
-                for i in range(np.uint64(j + 8 & ~7)):
-                    lower[row, i] -= times * lower[other, i]
-                for i in range(np.uint64(width)):
-                    basis[row, i] -= np.int64(times) * basis[other, i]
-            if j == k - 1:
-                too_short = lower[row, j] ** 2 + lower[row, k] ** 2 < DELTA * lower[other, j] ** 2
-                if too_short:
+                times, first, second = np.rint(ratio), np.int64(row), np.int64(other)
+                for i in range(0, np.int64(j) + 1, LANES):
+                    _subtract_floats(lower, first * length + i, second * length + i, times)
+                for i in range(0, width, LANES):
+                    _subtract_integers(basis, first * width + i, second * width + i, int(times))
+            if not back:
+                left, right = lower[row, j], lower[row, k]
+                square = left * left + right * right
+                too_short = (square < DELTA * lower[other, j] * lower[other, j]) & (swaps > 0)
+                for i in range(np.uint64(0) if too_short else j):
+                    large += abs(lower[row, i] * inverse[i]) > most
+                if not large:
                     break
         if too_short:
-            order[k], order[k - 1] = order[k - 1], row
-            inverse[k - 1] = 1 / math.sqrt(lower[row, k - 1] ** 2 + lower[row, k] ** 2)
-            cos, sin = lower[row, k - 1] * inverse[k - 1], lower[row, k] * inverse[k - 1]
-            for j in range(k - 1, count):
-                left, right = lower[order[j], k - 1], lower[order[j], k]
-                lower[order[j], k - 1] = cos * left + sin * right
-                lower[order[j], k] = cos * right - sin * left
+            j = k - one
+            order[k], order[j] = order[j], row
+            inverse[j] = 1 / math.sqrt(square)
+            cos, sin = left * inverse[j], right * inverse[j]
+            for later in range(j, np.uint64(count)):
+                other = order[later]
+                left, right = lower[other, j], lower[other, k]
+                lower[other, j], lower[other, k] = cos * left + sin * right, cos * right - sin * left
             lower[row, k] = 0
             inverse[k] = 1 / lower[order[k], k]
-            k, swaps = max(k - 1, 1), swaps - 1
+            k, swaps = max(j, one), swaps - 1
         else:
-            k += 1
+            k += one
+        if k == count and most == MOST_MULTIPLES:
+            k, swaps, most = one, 0, 0.51
 
 
 @kernel
-def _feed(equations: Array, precision: int, basis: Array, shortest: Array) -> None:
+def _feed(
+    digits: Array, precision: int, basis: Array, order: Array, floats: Array, shortest: Array
+) -> None:
     """A row of the basis is a vector of coefficients, and then its error in each equation."""
-    (count, terms), size = equations.shape, len(basis)
-    order = np.empty(size, np.uint64)
-    for k in range(size):
-        order[k] = (k + terms) % size
-        basis[k, k] = 1
-    lower = np.zeros((size, size + 7 & ~7))
-    for stage in range(len(shortest)):
-        fed = stage * FEED_BITS
-        bits = min(FEED_BITS, precision - fed)
+    (stages, terms, count), size = digits.shape, len(basis)
+    lower, columns, spare = floats[:size], floats[size:-1], floats[-1]
+    for stage in range(stages):
         for k in range(size):
-            for j in range(count):
-                error = basis[k, terms + j] << bits
-                for i in range(terms if fed < 64 else 0):
-                    digit = equations[j, i] << np.uint64(fed) >> np.uint64(64 - bits)
-                    error += basis[k, i] * np.int64(digit)
-                basis[k, terms + j] = error
-        _triangulate(basis, order, lower)
-        _reduce(basis, order, lower)
+            for j in range(np.uint64(terms), np.uint64(terms + count)):
+                basis[k, j] <<= min(FEED_BITS, precision - stage * FEED_BITS)
+            for i in range(terms):
+                factor = basis[k, i]
+                for j in range(count):
+                    basis[k, np.uint64(terms + j)] += factor * digits[stage, i, j]
+        _triangulate(basis, order, lower, columns, spare)
+        _reduce(basis, order, lower, spare)
         for k in range(shortest.shape[1]):
             for i in range(terms):
                 shortest[stage, k, i] = basis[order[k], i]
@@ -118,9 +136,14 @@ def short_vectors(equations: Array, precision: int, count: int, *, wraps: bool =
     number is as good as 0. The result holds the first `count` vectors after each feeding.
     """
     rows, terms = equations.shape
-    basis = np.zeros((terms + rows * wraps, terms + rows + 7 & ~7), np.int64)
-    shortest = np.empty((-(-precision // FEED_BITS), count, terms), np.int64)
-    _feed(np.ascontiguousarray(equations), precision, basis, shortest)
+    size = terms + rows * wraps
+    basis = np.eye(size, -(-(terms + rows) // LANES) * LANES, dtype=np.int64)
+    order = (np.arange(size, dtype=np.uint64) + np.uint64(terms)) % np.uint64(size)
+    floats = np.zeros((size + terms + rows + 1, -(-size // LANES) * LANES))
+    fed = np.arange(0, precision, FEED_BITS, np.uint64)[:, None, None]
+    digits = equations.T << fed >> 64 - np.minimum(FEED_BITS, precision - fed)
+    shortest = np.empty((fed.size, count, terms), np.int64)
+    _feed(np.ascontiguousarray(digits, np.int64), precision, basis, order, floats, shortest)
     return shortest
 
 

@@ -1,4 +1,4 @@
-"""Integers and vectors of them in LLVM's code, with Python's operators. All are unsigned.
+"""Numbers and vectors of them in LLVM's code, with Python's operators. Integers are unsigned.
 
 numba widens each integer to 64 bits, and so wastes most of a vector. Intrinsics that are written
 with these keep their widths, and LLVM lowers them to what the processor has.
@@ -11,7 +11,7 @@ Operand = Any  # a Value, an int, or a sequence with an int for each lane
 
 
 def _arithmetic(name: str) -> Callable[["Value", Operand], "Value"]:
-    return lambda self, other: self._emit(name, *self._paired(other))
+    return lambda self, other: self._emit("f" * self._is_real + name, *self._paired(other))
 
 
 def _comparison(sign: str) -> Callable[["Value", Operand], "Value"]:
@@ -86,6 +86,10 @@ class Value:
         return self._call(name, self._kind(self.bits), self.value)
 
     @property
+    def _is_real(self) -> bool:
+        return not hasattr(getattr(self.value.type, "element", self.value.type), "width")
+
+    @property
     def _suffix(self) -> str:
         return f"v{self.lanes}" * bool(self.lanes) + f"i{self.bits}"
 
@@ -112,8 +116,8 @@ class Value:
             return self.value, self.value.type([other] * self.lanes if self.lanes else other)
         if not isinstance(other, Value):
             return self.value, self.value.type(list(other))
-        other = other.to(self.bits)
+        other = other if self._is_real else other.to(self.bits)
         if self.lanes and not other.lanes:
-            other = self._emit("bitcast", other.value, self._kind(self.bits, 1))
+            other = self._emit("bitcast", other.value, self._ir.VectorType(other.value.type, 1))
             other = other.pick([0] * self.lanes)
         return self.value, other.value
