@@ -17,8 +17,8 @@ import randtest
 from randtest.codes.battery import UNIFORM
 from randtest.codes.learner import Search
 from randtest.codes.protocol import Budget, Part
+from randtest.codes.shared import xor_rule
 from randtest.codes.shared.searcher import Searcher, sizes
-from randtest.codes.shared.xor_rule import ParityCheck
 from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc
 from randtest.codes.uniform.parity.recurrence import Recurrence, lanes_of
 from randtest.core.samples import SampleLaw
@@ -74,7 +74,7 @@ def test_a_lanes_chance_is_exact_in_any_range(size):
 
 def test_a_parity_check_without_a_new_bit_is_moved_to_have_one():
     setup = Setup(SampleLaw(8))
-    rule = ParityCheck(setup.sample_kind, [(1, 1), (1, 2), (2, 0)], parity=1)
+    rule = xor_rule.check(setup.sample_kind, [(1, 1), (1, 2), (2, 0)], parity=1)
     assert {hit_share(rule, setup, [past, past]) for past in range(8)} == {rule.chance}
 
 
@@ -96,7 +96,7 @@ def test_slack_raises_every_chance():
             yield from (wager.rule for wager in all_wagers(setup, [families.take(words, 16, 1024)]))
 
     exact, loose = list(rules(1 + 1e-12)), list(rules(1.125))
-    assert len({type(rule) for rule in loose}) >= 4
+    assert len({rule.finding(0, 0).details["relation"] for rule in loose}) >= 4
     assert [rule.chance for rule in loose] == pytest.approx([1.125 * rule.chance for rule in exact])
 
 

@@ -14,7 +14,7 @@ import randtest
 from randtest.codes import battery
 from randtest.codes.learner import Learner, Wager
 from randtest.codes.protocol import Bettor
-from randtest.codes.uniform.parity.period import PeriodRule
+from randtest.codes.shared.xor_rule import check
 from randtest.core.samples import SampleLaw
 from randtest.nulls import all_codes
 from randtest.stream.chunks import Setup
@@ -106,7 +106,7 @@ class Peeker(Learner):
 
     def search(self, chunk):
         commonest = int(chunk.samples.new.mean() > 0.5)
-        yield PeriodRule(chunk.setup.sample_kind, 1, 0, 0, commonest, patience=9)
+        yield check(chunk.setup.sample_kind, [(0, 0)], commonest)
 
     def log2_capital(self):
         return self.wagers[0].log2_gain if self.wagers else 0.0

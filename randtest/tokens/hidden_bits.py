@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from randtest.codes.shared import gf2
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 from randtest.tokens.predictors import MISS, MOST_FITTED_ROWS, Predictor
@@ -77,37 +78,16 @@ def _solve_start(bits: Array, known: Array, lags: Array) -> bool:
     unknown = np.flatnonzero(~known[:length])
     if not length or unknown.size > MOST_UNKNOWNS:
         return False
-    # A row for each check: the unknown bits that enter it, and then the xor of the known ones.
+    # A row for each check: the xor of the known bits that enter it, and then the unknown ones.
     checks = length - degree
-    rows = np.zeros((checks, unknown.size // 64 * 64 + 64), np.uint8)
+    entries = np.zeros((checks, 1 + unknown.size), np.uint8)
     for lag in (0, *lags):
         entered = unknown + lag - degree
         within = np.flatnonzero((entered >= 0) & (entered < checks))
-        rows[entered[within], within] = 1
-        rows[:, -1] ^= bits[degree - lag : length - lag].astype(np.uint8)
-    packed = np.packbits(rows, axis=1, bitorder="little").view("<u8")
-    if not _eliminate(packed, unknown.size):
-        return False
-    bits[unknown] = packed[: unknown.size, -1] >> np.uint64(63)
-    return True
-
-
-@kernel
-def _eliminate(rows: Array, unknowns: int) -> bool:
-    """Gauss-Jordan over GF(2), which leaves unknown i in row i. False if one is undetermined."""
-    for column in range(unknowns):
-        word, mask = column >> 6, np.uint64(1) << np.uint64(column & 63)
-        pivot = column
-        while not rows[pivot, word] & mask:
-            pivot += 1
-            if pivot == len(rows):
-                return False
-        source = rows[pivot, word:].copy()
-        rows[pivot, word:] = rows[column, word:]
-        rows[column, word:] = source
-        for index in range(len(rows)):
-            if index != column and rows[index, word] & mask:
-                target = rows[index, word:]
-                for at in range(source.size):
-                    target[at] ^= source[at]
-    return True
+        entries[entered[within], 1 + within] = 1
+        entries[:, 0] ^= bits[degree - lag : length - lag].astype(np.uint8)
+    rows = gf2.packed(entries)
+    pivots = gf2.eliminate(rows, checks)
+    solving = pivots > 0
+    bits[unknown[pivots[solving] - 1]] = rows[solving, 0] & np.uint64(1)
+    return int(solving.sum()) == unknown.size and 0 not in pivots

@@ -10,6 +10,7 @@ import numpy as np
 from validity import Case, Tiny
 
 from randtest.codes.shared.searcher import Searcher, WordSearch
+from randtest.codes.shared.xor_rule import Term, XorRule
 from randtest.codes.uniform.integer import (
     differences,
     faint_sums,
@@ -174,7 +175,9 @@ def check_carries(rng):
     """A check has chance 1/2 only if half of the next words satisfy it, after any word."""
     values = np.arange(8)
     for plain, summed, signs in itertools.product(range(8), range(1, 8), carries.SIGNS):
-        rule = carries.CarryCheck(WordKind(3, 8), 1, signs, {0: plain}, {0: summed}, 0)
+        rule = XorRule(
+            WordKind(3, 8), [Term(0, plain), carries._term(0, summed, 1, signs)], 0, None
+        )
         sums = signs[0] * values + signs[1] * values[:, None] & 7
         shares = (np.bitwise_count(values & plain ^ sums & summed) & 1).mean(axis=1)
         assert max(shares.max(), 1 - shares.min()) <= rule.chance
@@ -270,7 +273,9 @@ def check_faint_sums(rng):
     table = rng.normal(size=4**3) + 1j * rng.normal(size=4**3)
     digits = np.array([[cell >> 2 * place & 3 for place in range(3)] for cell in range(4**3)])
     expected = np.abs(1j ** (digits @ digits.T) @ table)
-    np.testing.assert_allclose(faint_sums.spectrum(table), expected, atol=1e-4)
+    assert faint_sums.strongest_factors(table) == digits[expected.argmax()].tolist()
+    for factors in digits[1:]:
+        assert faint_sums.strongest_factors(9 + 1j ** -(digits @ factors), 1) == factors.tolist()
 
 
 def check_differences(rng):

@@ -5,16 +5,17 @@ from code_cases.shrunk import RAW, random_bytes, sample_field
 from randtest.codes.shared import bit_counts
 from randtest.codes.shared.symbols import Field
 from randtest.codes.shared.windows import Windows
+from randtest.codes.shared.xor_rule import Term, XorRule
 from randtest.codes.uniform.parity import lag, nearby_bits, period
 from randtest.generators import open_generator
 from randtest.stream.words import BYTES
 
 
 def parity_reference(rng):
-    counts = rng.integers(0, 9, 512).astype(np.uint8)
+    counts = rng.integers(0, 9, 1024).astype(np.uint8)
     leans = {
         mask: sum(int(n) * (-1) ** (cell & mask).bit_count() for cell, n in enumerate(counts))
-        for mask in range(1, 512)
+        for mask in range(1, 1024)
     }
     found = nearby_bits.lopsided_masks(counts)
     assert all(leans[mask] == lean for mask, lean in found)
@@ -24,7 +25,7 @@ def parity_reference(rng):
     for stride, phase in ((1, 0), (4, 1)):
         windows = [int.from_bytes(data[at : at + 3]) for at in range(phase, 400, stride)]
         odd = sum((window & 0x8101F0).bit_count() % 2 for window in windows)
-        rule = nearby_bits.ParityRule(Windows(Field(), 3, stride, phase), 0x8101F0, 1, 0)
+        rule = nearby_bits.rule_for(Windows(Field(), 3, stride, phase), 0x8101F0, 1, 0)
         assert rule.test(chunk) == (odd, len(windows))
 
 
@@ -50,7 +51,10 @@ def period_reference(rng):
     assert bit_counts.most_lopsided(data, range(33, 65))[1:] == (37, 5, 2)
     _, chunk = chunks_of(RAW, [data[:1000], data[1000:3000]])
     ones = [data[at] >> 6 & 1 for at in range(1000, 3000) if at % 11 == 4]
-    assert period.PeriodRule(BYTES, 11, 4, 6, 1, 0).test(chunk) == (sum(ones), len(ones))
+    assert XorRule(BYTES, [Term(0, 64)], 1, None, period=11, phase=4).test(chunk) == (
+        sum(ones),
+        len(ones),
+    )
 
 
 def leaning_xor(rng):
@@ -70,7 +74,7 @@ CASES = {
     "parity": Case(
         tiny=[
             Tiny(
-                lambda setup: nearby_bits.Parity(Windows(sample_field(setup), 3), 12, 12),
+                lambda setup: nearby_bits.Parity(Windows(sample_field(setup), 4), 12, 12),
                 size=2,
                 steps=[4, 5],
                 prefix=[[0, 1, 1] * 5],

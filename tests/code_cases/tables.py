@@ -5,16 +5,13 @@ from validity import Case, Tiny, chunks_of
 
 from code_cases.shrunk import RAW, random_bytes, random_words
 from randtest.codes.learner import Learner
-from randtest.codes.shared.mask_check import MaskCheck
+from randtest.codes.shared.xor_rule import Gate, Term, XorRule, leaning
 from randtest.codes.uniform.parity import faint_pairs, far_triples
 from randtest.codes.uniform.parity.pair_counts import BUCKET, PairCounts
-from randtest.codes.uniform.parity.picks import Bit, Gate, PickCheck
 from randtest.codes.uniform.parity.syndromes import exact_checks
 from randtest.codes.uniform.repeats import after_zero
-from randtest.core.samples import SampleLaw
 from randtest.core.units import MIB
-from randtest.stream.chunks import Setup
-from randtest.stream.words import BYTES, WordKind
+from randtest.stream.words import BYTES
 
 
 def holding(make_rule, size, steps):
@@ -80,7 +77,7 @@ def far_triples_reference(rng):
     assert excess[near, far] == best and abs(best) == max(map(abs, excess.values()))
     data = random_bytes(rng, 500)
     odd = [(data[t] >> 7 ^ data[t - 9] ^ data[t - 9] >> 1) & 1 for t in range(9, 500) if t % 3 == 2]
-    rule = MaskCheck(BYTES, {0: 0, 2: 128, 11: 3}, 1, 999, period=3, phase=1)
+    rule = leaning(BYTES, [Term(0, 0), Term(1, 128), Term(10, 3)], 1, 999, period=3)
     assert outcome(rule, data, [5, 100]) == (np.sum(odd), len(odd))
 
 
@@ -105,21 +102,6 @@ def picks_reference(rng):
             for row, bit, sign, other in bits
         ]
         assert (np.sum(rows, axis=0) % 2 == parity).all()
-
-    # Whatever is called fair is balanced in the newest word, given the others.
-    fair = 0
-    for _ in range(300):
-        bits = []
-        for _ in range(rng.integers(1, 4)):
-            lag, other = rng.choice(3, 2, replace=False).tolist()
-            bits.append(Bit(lag, int(rng.integers(3)), int(rng.integers(-1, 2)), other))
-        check = PickCheck(WordKind(3, 8, of_samples=True), bits, 0, Gate(1, 0, 3, 0))
-        if check.is_fair:
-            fair += 1
-            setup, past = Setup(SampleLaw(8)), rng.integers(0, 8, 3)
-            ends = [list(chunks_of(setup, [past, [word]]))[1] for word in range(8)]
-            assert np.sum([check.test(end) for end in ends], axis=0).tolist() == [4, 8]
-    assert 100 < fair < 300
 
 
 def picked(rng):
@@ -154,14 +136,20 @@ def echo_after_zero(rng):
 
 CASES = {
     "faint-pairs": Case(
-        tiny=[holding(lambda kind: MaskCheck(kind, {-2: 2, -1: 0, 0: 3}, 1, 9, 2), 4, [2, 1, 2])],
+        tiny=[
+            holding(lambda kind: leaning(kind, [Term(-2, 2), Term(0, 3)], 1, 9, 2), 4, [2, 1, 2])
+        ],
         reference=faint_pairs_reference,
         defect="a check of four bits that holds 51.5% of the time",
         faulty=faint_check,
         finding=r"9 of x\[t\] xor bit 4 of x\[t-3\] xor bit 0 of x\[t-4\] xor bit 0 of x\[t-6\]",
     ),
     "far-triples": Case(
-        tiny=[holding(lambda kind: MaskCheck(kind, {0: 1, 1: 1, 3: 1}, 0, 9), 2, [2, 3, 3])],
+        tiny=[
+            holding(
+                lambda kind: leaning(kind, [Term(lag, 1) for lag in (0, 1, 3)], 0, 9), 2, [2, 3, 3]
+            )
+        ],
         reference=far_triples_reference,
         defect="a lagged Fibonacci generator xored with a counter",
         faulty=lagged_and_counted,
@@ -170,7 +158,9 @@ CASES = {
     "picks": Case(
         tiny=[
             holding(
-                lambda kind: PickCheck(kind, [Bit(0, 1, -1, 1)], 1, Gate(2, 0, 2, 1)), 4, [2, 1, 2]
+                lambda kind: XorRule(kind, [Term(0, 2, -1, 1)], 1, None, period=2, gate=Gate(2, 1)),
+                4,
+                [2, 1, 2],
             )
         ],
         reference=picks_reference,

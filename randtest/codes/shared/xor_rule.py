@@ -1,22 +1,26 @@
-"""Bets that the xor of some bits of nearby words is constant.
+"""Bets on the xor of some bits of nearby words, or of their sums and differences.
 
-One of the bits is in the newest word. Where the range is a power of two, half of that word's values
-satisfy the check, whatever came before.
+It is fair if flipping one bit of the newest word always flips the xor. Where the range is a power
+of two, half of that word's values then satisfy it, whatever came before.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from randtest.codes.learner import Rule
 from randtest.codes.shared.searcher import (
+    MOST_TERMS,
+    MOST_TRIALS,
     is_power_of_two,
     relation_finding,
     term,
-    trial_times,
     whenever,
 )
+from randtest.core.jit import kernel, popcount
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk
@@ -24,6 +28,7 @@ from randtest.stream.words import WordKind
 
 MOST_BITS_SHOWN = 8
 FALSE_CHECKS = 0.02  # for each search of random bits
+CHECK_PATIENCE = 16384  # a faint check takes this long to show
 
 
 def has_fair_bits(kind: WordKind) -> bool:
@@ -35,70 +40,164 @@ def is_convincing(excess: float, times: int, checks: float) -> bool:
     return excess**2 > 2 * times * math.log(checks / FALSE_CHECKS)
 
 
-def masks_by_lag(places: Iterable[tuple[int, int]]) -> dict[int, int]:
-    """From pairs of a lag and a bit, in the order of the lags. A pair that comes twice cancels."""
-    masks: dict[int, int] = {}
-    for lag, bit in sorted(places):
-        masks[int(lag)] = masks.get(lag, 0) ^ 1 << int(bit)
-    return {lag: mask for lag, mask in masks.items() if mask}
+@kernel
+def xor_into(totals: Array, data: Array, starts: Array, masks: Array, step: int) -> None:
+    """Flips totals[i] for each one under masks[k] in the byte data[starts[k] + i * step]."""
+    for k in range(starts.size):
+        start, mask = np.uint64(starts[k]), masks[k]
+        for i in range(np.uint64(totals.size)):
+            totals[i] ^= data[start + i * np.uint64(step)] & mask
+    for i in range(np.uint64(totals.size)):
+        totals[i] = popcount(totals[i]) & 1
 
 
-def parities(values: Array, masks: dict[int, int], times: Array) -> Array:
-    terms = values[times[:, None] - np.array(list(masks), np.int64)]
-    total = np.bitwise_xor.reduce(terms & np.array(list(masks.values()), values.dtype), axis=1)
-    return np.asarray(np.bitwise_count(total) & 1)
+class Term(NamedTuple):
+    """The bits under `mask` of x[t - lag] + sign * x[t - lag - gap]. Only a sum has a gap."""
+
+    lag: int
+    mask: int
+    sign: int = 0
+    gap: int = 0
+
+    @property
+    def lags(self) -> tuple[int, ...]:
+        return (self.lag, self.lag + self.gap) if self.gap else (self.lag,)
 
 
-class ParityCheck(Rule):
-    """The bits at `places` xor to `parity` at the stream's word `time`, and every `period` on."""
+def merged(terms: Iterable[Term]) -> list[Term]:
+    """One term for each word or sum, in the order of the lags. A bit that comes twice cancels."""
+    masks: dict[tuple[int, int, int], int] = {}
+    for lag, mask, sign, gap in terms:
+        masks[lag, sign, gap] = masks.get((lag, sign, gap), 0) ^ mask
+    return [Term(lag, mask, *how) for (lag, *how), mask in sorted(masks.items()) if mask]
 
-    patience = 16384  # a faint check takes this long to show
 
-    def __init__(
-        self,
-        kind: WordKind,
-        places: Iterable[tuple[int, int]],
-        parity: int,
-        period: int = 1,
-        time: int = 0,
-    ) -> None:
-        masks = masks_by_lag(places)
-        newest = min(masks)
-        self._masks = {lag - newest: mask for lag, mask in masks.items()}
-        self._kind = kind
-        self._parity = parity
-        self._period, self._phase = period, (time - newest) % period
-        self.chance = kind.slack / 2
+class Gate(NamedTuple):
+    """It is open when the low `bits` of x[t - lag] are 0."""
+
+    lag: int
+    bits: int
+
+
+@dataclass
+class XorRule(Rule):
+    """The terms xor to `parity` where t is `phase` modulo `period`, if the gate is open.
+
+    It moves t to the newest word that is in a term, so the least lag becomes 0.
+    """
+
+    kind: WordKind
+    terms: list[Term]
+    parity: int
+    describe: Callable[["XorRule", int, int], Finding] = field(compare=False)
+    patience: int = Rule.patience
+    period: int = 1
+    phase: int = 0
+    gate: Gate | None = None
+    most_trials: int | None = None  # on one chunk
+
+    def __post_init__(self) -> None:
+        terms = merged(self.terms)
+        newest = min((lag for it in terms for lag in it.lags), default=0)
+        self.terms = [Term(lag - newest, *rest) for lag, *rest in terms]
+        self.phase = (self.phase - newest) % self.period
+        self.gate = self.gate and Gate(self.gate.lag - newest, self.gate.bits)
+        lags = [lag for it in self.terms for lag in it.lags]
+        self._reach = max([self.gate.lag if self.gate else 0, *lags])
+        self._word = np.min_scalar_type(self.kind.size - 1)
+        self._bytes = {how: self._bytes_of(*how) for how in {it[2:] for it in terms}}
+        self.chance = self.kind.slack / 2 if self.is_fair else 1.0
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether a bit of the newest word enters an odd number of times, and feeds no carry."""
+        linear = carried = 0
+        for it in self.terms:
+            if 0 in it.lags:
+                linear ^= it.mask
+                carried |= (1 << it.mask.bit_length() - 1) - 1 if it.gap else 0
+        is_foreseen = self.gate is None or self.gate.lag > 0
+        flipping = linear & ~carried & self.kind.size - 1
+        return is_power_of_two(self.kind.size) and is_foreseen and flipping > 0
+
+    def _bytes_of(self, sign: int, gap: int) -> tuple[Array, Array]:
+        """The bytes that the terms in one kind of sum read in the first trial, and their masks."""
+        terms = [it for it in self.terms if it[2:] == (sign, gap)]
+        masks = np.array([it.mask for it in terms], self._word).view(np.uint8)
+        places, width = self._reach - np.array([it.lag for it in terms]), self._word.itemsize
+        return np.add.outer(width * places, range(width)).ravel()[masks > 0], masks[masks > 0]
 
     def test(self, chunk: Chunk) -> tuple[int, int]:
-        words = chunk.words(self._kind)
-        times = trial_times(words, list(self._masks), self._period, self._phase)
-        hits = parities(words.values, self._masks, times) == self._parity
-        return int(np.count_nonzero(hits)), times.size
+        words = chunk.words(self.kind)
+        start = max(words.fresh, self._reach)
+        start += (self.phase - words.first - start) % self.period
+        times = range(start, words.values.size, self.period)[: self.most_trials]
+        if not times:
+            return 0, 0
+        values = np.ascontiguousarray(words.values[start - self._reach : times[-1] + 1], self._word)
+        misses = np.full(len(times), self.parity, np.uint8)
+        for (sign, gap), (starts, masks) in self._bytes.items():
+            read = values + np.roll(values if sign > 0 else -values, gap) if gap else values
+            xor_into(misses, read.view(np.uint8), starts, masks, self.period * values.itemsize)
+        if self.gate:
+            keys = values[self._reach - self.gate.lag :: self.period][: misses.size]
+            misses = misses[keys & (1 << self.gate.bits) - 1 == 0]
+        return misses.size - int(np.count_nonzero(misses)), misses.size
 
     def finding(self, hits: int, trials: int) -> Finding:
-        places = [
-            (lag, bit) for lag, mask in self._masks.items() for bit in range(64) if mask >> bit & 1
-        ]
-        name, count = self._kind.name, len(places)
-        if count == 1:
-            claim = f"Bit {places[0][1]} of each {name} stays {self._parity}"
-        elif count <= MOST_BITS_SHOWN:
-            listed = " xor ".join(f"bit {bit} of {term(lag)}" for lag, bit in places)
-            claim = f"In the {name}s x, {listed} is {self._parity}"
-        else:
-            span = max(self._masks) + 1
-            where = f"{span} successive {name}s" if span > 1 else f"each {name}"
-            claim = f"The xor of {count} bits in {where} is {self._parity}"
-        return relation_finding(
-            self._kind,
-            claim + whenever(self._period, self._phase),
-            hits,
-            trials,
-            relation="parity",
-            lags=list(self._masks),
-            masks=list(self._masks.values()),
-            parity=self._parity,
-            period=self._period,
-            phase=self._phase,
-        )
+        return self.describe(self, hits, trials)
+
+
+def check(
+    kind: WordKind, places: Iterable[tuple[int, int]], parity: int, period: int = 1, time: int = 0
+) -> XorRule:
+    """A place is a lag and a bit. It holds at the stream's word `time`, and every `period` on."""
+    terms = merged(Term(int(lag), 1 << int(bit)) for lag, bit in places)
+    trials = min(MOST_TRIALS, 1 + MOST_TERMS // len(terms))
+    return XorRule(kind, terms, parity, _holds, CHECK_PATIENCE, period, time, most_trials=trials)
+
+
+def leaning(
+    kind: WordKind, terms: list[Term], parity: int, patience: int, period: int = 1
+) -> XorRule:
+    """A xor that is `parity` a little more often than not, where `period` divides t."""
+    return XorRule(kind, terms, parity, _leans, patience, period, most_trials=patience)
+
+
+def _listed(rule: XorRule) -> str:
+    places = ((it.lag, bit) for it in rule.terms for bit in range(64) if it.mask >> bit & 1)
+    listed = " xor ".join(f"bit {bit} of {term(lag)}" for lag, bit in places)
+    return f"In the {rule.kind.name}s x, {listed}"
+
+
+def _details(rule: XorRule) -> dict[str, object]:
+    return {
+        "lags": [it.lag for it in rule.terms],
+        "masks": [it.mask for it in rule.terms],
+        "parity": rule.parity,
+        "period": rule.period,
+        "phase": rule.phase,
+    }
+
+
+def _holds(rule: XorRule, hits: int, trials: int) -> Finding:
+    name, count = rule.kind.name, sum(it.mask.bit_count() for it in rule.terms)
+    if count == 1:
+        claim = f"Bit {rule.terms[0].mask.bit_length() - 1} of each {name} stays"
+    elif count <= MOST_BITS_SHOWN:
+        claim = f"{_listed(rule)} is"
+    else:
+        span = rule.terms[-1].lag + 1
+        where = f"{span} successive {name}s" if span > 1 else f"each {name}"
+        claim = f"The xor of {count} bits in {where} is"
+    claim += f" {rule.parity}{whenever(rule.period, rule.phase)}"
+    return relation_finding(rule.kind, claim, hits, trials, relation="parity", **_details(rule))
+
+
+def _leans(rule: XorRule, hits: int, trials: int) -> Finding:
+    when = f", where t is {rule.phase} modulo {rule.period}" if rule.period > 1 else ""
+    return Finding(
+        f"{_listed(rule)} tends to be {rule.parity}{when}: it was in {hits / trials:.2%} of "
+        f"{trials:,} later trials.",
+        {"word_bits": rule.kind.bits, **_details(rule), "hits": hits, "trials": trials},
+    )

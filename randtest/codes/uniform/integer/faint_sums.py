@@ -16,6 +16,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from randtest.codes.learner import Rule
+from randtest.codes.shared import walsh
 from randtest.codes.shared.searcher import WordSearch, is_power_of_two, sizes
 from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc, turns
 from randtest.core.jit import kernel
@@ -27,6 +28,8 @@ CHECKS = 4096
 CONVINCING_SIGMAS = 5
 # Words whose low two bits are solved for, and older ones that are first made to cancel.
 SOLVED, CANCELLED = 9, 8
+_NEWER, _WINDOW = 4**SOLVED - 1, 4 ** (SOLVED + CANCELLED) - 1
+_TOPS = 4**SOLVED // 3 * 2  # the top bit of each newer digit
 RESIDUE_WORDS = 1 << 17
 
 
@@ -61,54 +64,41 @@ def search_triples(gaps: int, length: int, kind: WordKind, words: Words) -> Iter
     return _leaning(kind, values, kind.size, max(peaks, key=lambda peak: peak[0])[1])
 
 
-@kernel
-def _transform(table: Array) -> None:
-    step = 1
-    while step < table.size:
-        for start in range(0, table.size, 4 * step):
-            for i in range(start, start + step):
-                a, b, c, d = table[i], table[i + step], table[i + 2 * step], table[i + 3 * step]
-                turned = np.complex64(1j) * (b - d)
-                table[i], table[i + 2 * step] = a + c + (b + d), a + c - (b + d)
-                table[i + step], table[i + 3 * step] = a - c + turned, a - c - turned
-        step *= 4
-
-
-def spectrum(table: Array) -> Array:
-    """Fourier magnitudes over base-4 digits: entry k has the digits of k as coefficients."""
-    _transform(table := table.astype(np.complex64))
-    return np.asarray(np.abs(table))
+def strongest_factors(table: Array, least: int = 0) -> list[int]:
+    """Of the sum of an index's base-4 digits that leans most. It is not 0 if `least` is 1."""
+    cells, bits = table.astype(np.complex64), table.size.bit_length() - 1
+    best = least + int(
+        np.abs(walsh.transform(cells, np.empty_like(cells), bits, 1j))[least:].argmax()
+    )
+    return [(0, 2, 1, 3)[best >> place & 3] for place in range(0, bits, 2)]
 
 
 @kernel
-def _cancel_older(digits: Array, windows: Array, counts: Array) -> None:
+def _cancel_older(digits: Array, last: Array, windows: Array, counts: Array) -> None:
     """Counts how the newer digits of a window differ from the last with the same older digits."""
-    last, window, tops = np.full(4**CANCELLED, -1, np.int32), 0, 4**SOLVED // 3 * 2
+    window = 0
     for time in range(digits.size):
-        window = windows[time] = (window << 2 | digits[time]) & 4 ** (SOLVED + CANCELLED) - 1
-        newer, before = window & 4**SOLVED - 1, last[window >> 2 * SOLVED]
+        window = windows[time] = (window << 2 | digits[time]) & _WINDOW
+        newer, before = window & _NEWER, last[window >> 2 * SOLVED]
         if before >= 0:
             # Digit by digit: with the top bit of each set, no borrow reaches the next.
-            counts[(newer | tops) - (before & ~tops) ^ (newer ^ ~before) & tops] += 1
+            counts[(newer | _TOPS) - (before & ~_TOPS) ^ (newer ^ ~before) & _TOPS] += 1
         last[window >> 2 * SOLVED] = newer
-
-
-def _digits(number: int, count: int) -> list[int]:
-    return [number >> 2 * place & 3 for place in range(count)]
 
 
 def search_residues(kind: WordKind, words: Words) -> Iterator[Rule]:
     """All sums mod 4 at once, by one step of Blum, Kalai and Wasserman's algorithm."""
     values = words.values[-RESIDUE_WORDS:]
     windows, counts = np.empty(values.size, np.int64), np.zeros(4**SOLVED, np.int32)
-    _cancel_older((values & 3).astype(np.uint8), windows, counts)
-    factors = _digits(1 + int(spectrum(counts)[1:].argmax()), SOLVED)
+    last = np.full(4**CANCELLED, -1, np.int32)
+    _cancel_older((values & 3).astype(np.uint8), last, windows, counts)
+    factors = strongest_factors(counts, least=1)
     # Sums of all the newer digits that there can be, and then how they lean after the older ones.
     sums = reduce(np.add.outer, [np.arange(4, dtype=np.uint8) * it for it in reversed(factors)])
-    cells = 4 * (windows >> 2 * SOLVED) + (sums.ravel()[windows & 4**SOLVED - 1] & 3)
+    cells = 4 * (windows >> 2 * SOLVED) + (sums.ravel()[windows & _NEWER] & 3)
     a, b, c, d = np.bincount(cells, minlength=4 ** (CANCELLED + 1)).reshape(-1, 4).T
     leanings = a - c + 1j * (b - d)
-    factors += _digits(int(spectrum(leanings).argmax()), CANCELLED)
+    factors += strongest_factors(leanings)
     return _leaning(kind, values, 4, dict(enumerate(factors)))
 
 

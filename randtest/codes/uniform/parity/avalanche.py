@@ -13,7 +13,7 @@ import numpy as np
 
 from randtest.codes.learner import Rule
 from randtest.codes.shared.searcher import WordSearch, sizes
-from randtest.codes.shared.xor_rule import ParityCheck, has_fair_bits, is_convincing
+from randtest.codes.shared.xor_rule import check, has_fair_bits, is_convincing
 from randtest.codes.uniform.parity.bit_relations import window_lanes
 from randtest.stream.words import WordKind, Words
 
@@ -37,7 +37,7 @@ def search(blocks: int, kind: WordKind, words: Words) -> Iterator[Rule]:
     if is_convincing(sigmas, 1, len(rows) * len(peaks)):
         lag, bit = divmod(row, kind.bits)
         places = [(lag, bit), (lag + stride * BLOCK_WORDS, bit)]
-        yield ParityCheck(kind, places, int(sigmas > 0), BLOCK_WORDS, words.stop - 1)
+        yield check(kind, places, int(sigmas > 0), BLOCK_WORDS, words.stop - 1)
 
 
 def ladder(kind: WordKind) -> Iterator[WordSearch]:

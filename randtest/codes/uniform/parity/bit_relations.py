@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from randtest.codes.shared import gf2
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 
@@ -25,30 +26,19 @@ class BitRelation(NamedTuple):
     parity: int
 
 
-@kernel
-def _pack(values: Array, lags: Array, bits: Array, step: int, length: int, rows: Array) -> None:
-    column = np.zeros(rows.shape[1] * 64, np.uint64)
-    for lane in range(len(rows)):
-        if lane == 0 or lags[lane] != lags[lane - 1]:
-            for age in range(length):
-                column[age] = values[np.uint64(values.size - 1 - lags[lane] - age * step)]
-        bit = np.uint64(bits[lane])
-        for word in range(rows.shape[1]):
-            packed, first = np.uint64(0), np.uint64(64 * word)
-            for place in range(np.uint64(64)):
-                packed |= (column[first + place] >> bit & np.uint64(1)) << place
-            rows[lane, word] = packed
-
-
 def window_lanes(values: Array, bits: int, span: int, length: int, step: int = 1) -> Array:
     """Row lag * bits + b is bit b of x[t - lag] at `length` times, `step` apart, newest first."""
     needed = (length - 1) * step + span
     if needed > values.size:
         raise IndexError("a lane runs past the values")
-    rows = np.empty((span * bits, -(-length // 64)), np.uint64)
-    lags, places = np.divmod(np.arange(span * bits), bits)
-    _pack(values[-needed:].astype(np.uint64), lags, places, step, length, rows)
-    return rows
+    width, item = -(-length // 64), values.itemsize
+    padded = np.zeros(64 * width * step + span, values.dtype)
+    padded[:needed] = values[: -needed - 1 : -1]
+    strides = step * item, item, 64 * step * item
+    words = np.ndarray((64, span, width), values.dtype, padded, 0, strides).astype(np.uint64, "C")
+    words[length - 64 * (width - 1) :, :, -1] = 0
+    gf2.transpose(words.ravel())
+    return words[:bits].swapaxes(0, 1).reshape(-1, width)
 
 
 @kernel
@@ -130,7 +120,7 @@ def shortest_relation(lanes: Array, length: int, least_run: int = 0) -> BitRelat
     rows[np.arange(count), tops // 64] = np.uint64(1) << (tops % 64).astype(np.uint64)
     degrees[:] = 0
     found = _cancel(rows, 64 * front, length, run, degrees)
-    fields = np.unpackbits(rows[found].astype("<u8").view(np.uint8), bitorder="little")
+    fields = gf2.unpacked(rows[found])
     lane, place = np.divmod(np.flatnonzero(fields[: count * field]), field)
     data = lane > 0
     if not data.any():

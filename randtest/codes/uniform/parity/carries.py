@@ -1,22 +1,20 @@
 """Parity checks that take in the bits of one sum or difference of two words.
 
 Predicts: the xor of some bits of the next word x[t] and of its sum with x[t-gap], from the past.
-Fair: the check is learnt from earlier chunks. It is kept only if the highest bit that it reads of
-the newest word and sum is in just one of them. Flipping that bit of x[t] then flips the check, so
-half of the values satisfy it.
+Fair: the check is learnt from earlier chunks. It is kept only if flipping some bit of x[t] always
+flips it, so half of the values satisfy it.
 Catches: generators that mix additions with rotations and xors and put out their state. The lowest
 bit of an addition has no carry, so some equation often has only one addition left.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from randtest.codes.learner import Rule
-from randtest.codes.shared.searcher import WordSearch, relation_finding, sizes, trial_times
-from randtest.codes.shared.xor_rule import has_fair_bits, masks_by_lag, parities
+from randtest.codes.shared.searcher import MOST_TRIALS, WordSearch, relation_finding, sizes
+from randtest.codes.shared.xor_rule import Term, XorRule, has_fair_bits
 from randtest.codes.uniform.parity import bit_relations
 from randtest.codes.uniform.parity.bit_relations import (
     length_needed,
@@ -25,7 +23,6 @@ from randtest.codes.uniform.parity.bit_relations import (
 )
 from randtest.core.result import Finding
 from randtest.core.samples import Array
-from randtest.stream.chunks import Chunk
 from randtest.stream.words import WordKind, Words
 
 LEAST_BITS = 12
@@ -39,53 +36,29 @@ def combined(values: Array, gap: int, signs: tuple[int, int]) -> Array:
     return np.asarray((newer if signs[0] > 0 else -newer) + (older if signs[1] > 0 else -older))
 
 
-@dataclass
-class CarryCheck(Rule):
-    kind: WordKind
-    gap: int
-    signs: tuple[int, int]
-    masks: dict[int, int]  # by lag; here or in `sum_masks`, the least lag is 0
-    sum_masks: dict[int, int]
-    parity: int
+def _term(lag: int, mask: int, gap: int, signs: tuple[int, int]) -> Term:
+    return Term(lag, mask, signs[1], gap) if signs[0] > 0 else Term(lag + gap, mask, -1, -gap)
 
-    def __post_init__(self) -> None:
-        plain, summed = self.masks.get(0, 0), self.sum_masks.get(0, 0)
-        is_fair = plain.bit_length() != summed.bit_length()
-        self.chance = self.kind.slack / 2 if is_fair else 1.0
 
-    def test(self, chunk: Chunk) -> tuple[int, int]:
-        words = chunk.words(self.kind)
-        lags = sorted([*self.masks, *(lag + self.gap for lag in self.sum_masks)])
-        times = trial_times(words, lags)
-        if not times.size:
-            return 0, 0
-        values = words.values[times[0] - lags[-1] : times[-1] + 1]
-        times = times - times[0] + lags[-1]
-        of_sums = parities(combined(values, self.gap, self.signs), self.sum_masks, times - self.gap)
-        hits = parities(values, self.masks, times) ^ of_sums == self.parity
-        return int(np.count_nonzero(hits)), times.size
-
-    def finding(self, hits: int, trials: int) -> Finding:
-        older = f"x[t-{self.gap}]"
-        total = dict(
-            zip(SIGNS, (f"x[t] + {older}", f"x[t] - {older}", f"{older} - x[t]"), strict=True)
-        )
-        count = sum(mask.bit_count() for mask in (*self.masks.values(), *self.sum_masks.values()))
-        return relation_finding(
-            self.kind,
-            f"The xor of {count} bits of the {self.kind.name}s x and of {total[self.signs]} "
-            f"is {self.parity}",
-            hits,
-            trials,
-            relation="carry",
-            lags=list(self.masks),
-            masks=list(self.masks.values()),
-            gap=self.gap,
-            signs=list(self.signs),
-            sum_lags=list(self.sum_masks),
-            sum_masks=list(self.sum_masks.values()),
-            parity=self.parity,
-        )
+def _describe(gap: int, signs: tuple[int, int], rule: XorRule, hits: int, trials: int) -> Finding:
+    older = f"x[t-{gap}]"
+    total = (f"x[t] + {older}", f"x[t] - {older}", f"{older} - x[t]")[SIGNS.index(signs)]
+    count = sum(it.mask.bit_count() for it in rule.terms)
+    plain, sums = [it for it in rule.terms if not it.gap], [it for it in rule.terms if it.gap]
+    return relation_finding(
+        rule.kind,
+        f"The xor of {count} bits of the {rule.kind.name}s x and of {total} is {rule.parity}",
+        hits,
+        trials,
+        relation="carry",
+        lags=[it.lag for it in plain],
+        masks=[it.mask for it in plain],
+        gap=gap,
+        signs=list(signs),
+        sum_lags=[min(it.lags) for it in sums],
+        sum_masks=[it.mask for it in sums],
+        parity=rule.parity,
+    )
 
 
 def search(gap: int, length: int, kind: WordKind, words: Words) -> Iterator[Rule]:
@@ -95,11 +68,13 @@ def search(gap: int, length: int, kind: WordKind, words: Words) -> Iterator[Rule
         # Bit 0 of the sum is left out: it is the xor of two plain bits.
         summed = window_lanes(combined(values, gap, signs), bits, 1, length)[1:]
         if found := shortest_relation(np.concatenate([plain, summed]), length):
-            places = list(zip(found.lags, found.lanes, strict=True))
-            masks = masks_by_lag((lag, lane) for lag, lane in places if lane < bits)
-            sum_masks = masks_by_lag((lag, lane - bits + 1) for lag, lane in places if lane >= bits)
-            rule = CarryCheck(kind, gap, signs, masks, sum_masks, found.parity)
-            if sum_masks and rule.chance < 1:
+            terms = [
+                Term(lag, 1 << lane) if lane < bits else _term(lag, 2 << lane - bits, gap, signs)
+                for lag, lane in zip(found.lags.tolist(), found.lanes.tolist(), strict=True)
+            ]
+            describe = partial(_describe, gap, signs)
+            rule = XorRule(kind, terms, found.parity, describe, most_trials=MOST_TRIALS)
+            if rule.is_fair and found.lanes.max() >= bits:
                 yield rule
                 return
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from randtest.codes.learner import Learner, Rule
 from randtest.codes.protocol import Bettor
-from randtest.codes.shared.mask_check import MaskCheck
+from randtest.codes.shared.xor_rule import Term, leaning
 from randtest.codes.uniform.parity.pair_counts import PairCounts
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
@@ -67,10 +67,10 @@ class Window(NamedTuple):
         return records, classes
 
     def check(self, one: int, two: int, lowest: int, z: float, patience: int) -> Rule:
-        masks = {-place: lowest >> place & 1 for place in range(self.span)}
+        terms = [Term(-place, lowest >> place & 1) for place in range(self.span)]
         for place, bit in divmod(one, self.kind.bits), divmod(two, self.kind.bits):
-            masks[-place] ^= 3 << bit >> 1 if self.is_paired(place) else 1 << bit
-        return MaskCheck(self.kind, masks, int(z > 0), patience, 8 * STRIDE // self.kind.bits)
+            terms.append(Term(-place, 3 << bit >> 1 if self.is_paired(place) else 1 << bit))
+        return leaning(self.kind, terms, int(z > 0), patience, 8 * STRIDE // self.kind.bits)
 
 
 WINDOWS = [

@@ -14,7 +14,7 @@ import numpy as np
 
 from randtest.codes.learner import Rule
 from randtest.codes.shared.searcher import WordSearch, sizes
-from randtest.codes.shared.xor_rule import ParityCheck, has_fair_bits, is_convincing
+from randtest.codes.shared.xor_rule import check, has_fair_bits, is_convincing
 from randtest.codes.uniform.parity.bit_relations import window_lanes
 from randtest.core.jit import kernel, popcount
 from randtest.core.samples import Array
@@ -65,7 +65,7 @@ def search_quadruples(span: int, times: int, kind: WordKind, words: Words) -> It
     excess = _nearest_pairs(columns, first, second, new, best)
     if is_convincing(excess, times, new * first.size):
         rows = (int(row) for row in (*first[best], *second[best]) if row < len(bits))
-        yield ParityCheck(kind, [divmod(row, kind.bits) for row in rows], int(excess > 0))
+        yield check(kind, [divmod(row, kind.bits) for row in rows], int(excess > 0))
 
 
 @kernel
@@ -117,7 +117,7 @@ def search_triples(span: int, times: int, kind: WordKind, words: Words) -> Itera
     if found := _biased_triple(rows[: 2 * kind.bits], rows):
         terms = ((*divmod(row // 2, kind.bits), row % 2) for row in found[0])
         places = [(lag, (bit - k) % kind.bits) for lag, bit, more in terms for k in range(1 + more)]
-        yield ParityCheck(kind, places, found[1], COUNTER_PERIOD, words.stop - 1)
+        yield check(kind, places, found[1], COUNTER_PERIOD, words.stop - 1)
 
 
 def search_behind_sum(span: int, times: int, kind: WordKind, words: Words) -> Iterator[Rule]:
@@ -133,7 +133,7 @@ def search_behind_sum(span: int, times: int, kind: WordKind, words: Words) -> It
     rows = octets.view(np.uint64)
     if found := _biased_triple(rows[1:] ^ rows[0], rows[1:]):
         chosen = (places[row + 1] for row in (-1, *found[0]))
-        yield ParityCheck(kind, [(lag, bit + k) for lag, bit in chosen for k in (7, 8)], found[1])
+        yield check(kind, [(lag, bit + k) for lag, bit in chosen for k in (7, 8)], found[1])
 
 
 def ladder(kind: WordKind) -> Iterator[WordSearch]:

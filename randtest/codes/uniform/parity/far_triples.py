@@ -16,7 +16,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor
-from randtest.codes.shared.mask_check import MaskCheck
+from randtest.codes.shared.xor_rule import Term, leaning
 from randtest.core.jit import kernel, popcount
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
@@ -59,8 +59,8 @@ def _search(kind: WordKind, longest: int, chunk: Chunk) -> Iterator[Rule]:
         rows = np.ascontiguousarray(np.packbits(shifted, axis=1)).view(np.uint64)
         near, far, excess = _best_lags(rows)
         if abs(excess) > LEAST_Z * TIMES**0.5:
-            lags = {0, step} ^ {near, near + step} ^ {far, far + step}
-            yield MaskCheck(kind, dict.fromkeys(lags, 3 << low), int(excess > 0), 2 * TIMES)
+            terms = [Term(lag + more, 3 << low) for lag in (0, near, far) for more in (0, step)]
+            yield leaning(kind, terms, int(excess > 0), 2 * TIMES)
             return
 
 

@@ -9,7 +9,6 @@ Catches: frame markers, buffer edges and clocks that leak into the data.
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,6 +17,7 @@ from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor
 from randtest.codes.shared.bit_counts import most_lopsided
 from randtest.codes.shared.symbols import wide_kinds
+from randtest.codes.shared.xor_rule import Term, XorRule
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
@@ -28,33 +28,19 @@ ROWS = (48, 512, 4096, 32768)
 MOST_WORK = 1 << 33  # words added up by one search
 
 
-@dataclass
-class PeriodRule(Rule):
-    kind: WordKind
-    period: int
-    phase: int
-    bit: int
-    value: int
-    patience: int
-    chance = 0.5
-
-    def test(self, chunk: Chunk) -> tuple[int, int]:
-        words = chunk.words(self.kind)
-        bits = words.new[(self.phase - words.start) % self.period :: self.period] >> self.bit & 1
-        return int(np.count_nonzero(bits == self.value)), bits.size
-
-    def finding(self, hits: int, trials: int) -> Finding:
-        how = f"stuck at {self.value}" if hits == trials else f"{self.value} too often"
-        return Finding.at(
-            f"Bit {self.bit} of one {self.kind.name} in every {self.period:,}, at offset ",
-            Offset(self.phase, "phase", self.period),
-            f" modulo {self.period:,}, is {how}: {hits:,} times of {trials:,}.",
-            word_bits=self.kind.bits,
-            period=self.period,
-            bit=self.bit,
-            value=self.value,
-            share=hits / trials,
-        )
+def _describe(rule: XorRule, hits: int, trials: int) -> Finding:
+    bit, period = rule.terms[0].mask.bit_length() - 1, rule.period
+    how = f"stuck at {rule.parity}" if hits == trials else f"{rule.parity} too often"
+    return Finding.at(
+        f"Bit {bit} of one {rule.kind.name} in every {period:,}, at offset ",
+        Offset(rule.phase, "phase", period),
+        f" modulo {period:,}, is {how}: {hits:,} times of {trials:,}.",
+        word_bits=rule.kind.bits,
+        period=period,
+        bit=bit,
+        value=rule.parity,
+        share=hits / trials,
+    )
 
 
 def _search(kind: WordKind, periods: range, length: int, chunk: Chunk) -> Iterator[Rule]:
@@ -68,8 +54,8 @@ def _search(kind: WordKind, periods: range, length: int, chunk: Chunk) -> Iterat
         divisors = (p for p in range(1, period + 1) if period % p == 0)
         period = max(divisors, key=lambda p: abs(_lean(lane[position % p :: p])))
         cells = lane[position % period :: period]
-        phase = (words.stop - recent.size + position) % period
-        yield PeriodRule(kind, period, phase, bit, int(_lean(cells) > 0), 2 * cells.size)
+        time, value = words.stop - recent.size + position, int(_lean(cells) > 0)
+        yield XorRule(kind, [Term(0, 1 << bit)], value, _describe, 2 * cells.size, period, time)
 
 
 class Period(Learner):

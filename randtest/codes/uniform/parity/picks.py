@@ -6,7 +6,7 @@ Fair because: the check is learnt from the past, and flipping a bit of the newes
 Catches: generators that put out their table, and index it by the low bits of its own entries.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -14,94 +14,35 @@ import numpy as np
 
 from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor
+from randtest.codes.shared.searcher import term
+from randtest.codes.shared.xor_rule import Gate, Term, XorRule
 from randtest.codes.uniform.parity.syndromes import exact_checks
 from randtest.core.result import Finding
-from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
-from randtest.stream.words import HISTORY_BYTES, WordKind, Words
+from randtest.stream.words import HISTORY_BYTES, WordKind
 
 
-class Bit(NamedTuple):
-    """A bit of x[t - lag] + sign * x[t - other]. With the sign 0 it is a bit of the one word."""
-
-    lag: int
-    bit: int
-    sign: int = 0
-    other: int = 0
-
-    def read(self, values: Array, times: Array) -> Array:
-        word = values[times - self.lag]
-        if self.sign:
-            word = (np.add if self.sign > 0 else np.subtract)(word, values[times - self.other])
-        return np.asarray(word >> self.bit & 1, np.uint8)
-
-    @property
-    def lags(self) -> tuple[int, ...]:
-        return (self.lag, self.other) if self.sign else (self.lag,)
-
-    def __str__(self) -> str:
-        words = (f"x[t-{lag}]" if lag else "x[t]" for lag in self.lags)
-        return f"bit {self.bit} of {(' + ' if self.sign > 0 else ' - ').join(words)}"
-
-
-class Gate(NamedTuple):
-    """Only times at `phase` of `period` count, and only if the low `bits` of x[t - lag] are 0."""
-
-    period: int
-    phase: int
-    lag: int
-    bits: int
-
-    def times(self, words: Words, start: int) -> Array:
-        """As indices of the values, from `start` on."""
-        start += (self.phase - words.first - start) % self.period
-        times = np.arange(start, words.values.size, self.period)
-        return np.asarray(times[words.values[times - self.lag] & (1 << self.bits) - 1 == 0])
-
-
-class PickCheck(Rule):
-    chance = 0.5
-
-    def __init__(self, kind: WordKind, bits: Sequence[Bit], parity: int, gate: Gate) -> None:
-        newest = min(lag for bit in bits for lag in bit.lags)
-        self._bits = [b._replace(lag=b.lag - newest, other=b.other - newest) for b in bits]
-        self._gate = gate._replace(phase=(gate.phase - newest) % gate.period, lag=gate.lag - newest)
-        self._kind = kind
-        self._parity = parity
-
-    @property
-    def is_fair(self) -> bool:
-        """Whether a bit of the newest word enters an odd number of times, and feeds no carry."""
-        linear = carried = 0
-        for bit in self._bits:
-            if 0 in bit.lags:
-                linear ^= 1 << bit.bit
-                carried |= (1 << bit.bit) - 1 if bit.sign else 0
-        return self._gate.lag > 0 and bool(linear & ~carried)
-
-    def test(self, chunk: Chunk) -> tuple[int, int]:
-        words = chunk.words(self._kind)
-        reach = max(self._gate.lag, *(lag for bit in self._bits for lag in bit.lags))
-        times = self._gate.times(words, max(words.fresh, reach))
-        total = np.bitwise_xor.reduce([bit.read(words.values, times) for bit in self._bits])
-        return int(np.count_nonzero(total == self._parity)), times.size
-
-    def finding(self, hits: int, trials: int) -> Finding:
-        gate = self._gate
-        return Finding(
-            f"In the {self._kind.name}s x, where t is {gate.phase} modulo {gate.period} and the "
-            f"low {gate.bits} bits of x[t-{gate.lag}] are 0, the xor of "
-            f"{', '.join(map(str, self._bits))} is {self._parity}: it was in {hits:,} of "
-            f"{trials:,} later trials.",
-            {
-                "word_bits": self._kind.bits,
-                "bits": [{"lags": list(b.lags), "sign": b.sign, "bit": b.bit} for b in self._bits],
-                "parity": self._parity,
-                "gate": gate._asdict(),
-                "hits": hits,
-                "trials": trials,
-            },
-        )
+def _describe(rule: XorRule, hits: int, trials: int) -> Finding:
+    assert rule.gate
+    (lag, low_bits), when = rule.gate, {"period": rule.period, "phase": rule.phase}
+    places = [(it, bit) for it in rule.terms for bit in range(64) if it.mask >> bit & 1]
+    listed = ", ".join(
+        f"bit {bit} of {(' + ' if it.sign > 0 else ' - ').join(map(term, it.lags))}"
+        for it, bit in places
+    )
+    return Finding(
+        f"In the {rule.kind.name}s x, where t is {rule.phase} modulo {rule.period} and the low "
+        f"{low_bits} bits of x[t-{lag}] are 0, the xor of {listed} is {rule.parity}: it was in "
+        f"{hits:,} of {trials:,} later trials.",
+        {
+            "word_bits": rule.kind.bits,
+            "bits": [{"lags": list(it.lags), "sign": it.sign, "bit": bit} for it, bit in places],
+            "parity": rule.parity,
+            "gate": when | rule.gate._asdict(),
+            "hits": hits,
+            "trials": trials,
+        },
+    )
 
 
 class Shape(NamedTuple):
@@ -123,15 +64,20 @@ SHAPES = (Shape(48, 32, 4), Shape(120, 64, 5))
 
 def _search(kind: WordKind, shape: Shape, chunk: Chunk) -> Iterator[Rule]:
     words = chunk.words(kind)
-    # The word that picks is older than most of what it is combined with. Each search has its phase.
-    gate = Gate(shape.period, words.stop % 67 % shape.period, shape.span * 7 // 8, shape.index_bits)
+    # The word that picks is older than most of what it is combined with.
+    gate = Gate(shape.span * 7 // 8, shape.index_bits)
+    period = shape.period
+    phase = words.stop % 67 % period  # differs from one search to the next
     start = max(shape.span, words.values.size - shape.words_needed)
-    times = gate.times(words, start)[-shape.equations :]
+    times = np.arange(start + (phase - words.first - start) % period, words.values.size, period)
+    times = times[words.values[times - gate.lag] & (1 << gate.bits) - 1 == 0][-shape.equations :]
     if times.size == shape.equations:
         window = words.values[times - np.arange(shape.span)[:, None]]
         for bits, parity in exact_checks(window, kind.bits, gate.lag, gate.bits):
-            if (check := PickCheck(kind, [Bit(*bit) for bit in bits], parity, gate)).is_fair:
-                yield check
+            terms = [Term(lag, 1 << bit, sign, other - lag) for lag, bit, sign, other in bits]
+            rule = XorRule(kind, terms, parity, _describe, period=period, phase=phase, gate=gate)
+            if rule.is_fair:
+                yield rule
                 return
 
 

@@ -13,13 +13,11 @@ from functools import partial
 import numpy as np
 
 from randtest.codes.learner import Rule
+from randtest.codes.shared.gf2 import packed
 from randtest.codes.shared.searcher import WordSearch, relation_finding, sizes, trial_times
+from randtest.codes.shared.xor_rule import xor_into
 from randtest.codes.uniform.parity import bit_relations
-from randtest.codes.uniform.parity.bit_relations import (
-    length_needed,
-    shortest_relation,
-    window_lanes,
-)
+from randtest.codes.uniform.parity.bit_relations import length_needed, shortest_relation
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk
@@ -61,13 +59,17 @@ class Lane:
 
 @dataclass
 class Recurrence(Rule):
-    """The lane's bits at `lags`, which rise from 0, xor to 0."""
+    """The lane's bits at `lags`, which rise from 0, xor to 0.
+
+    It is no XorRule: a lane is a digit in any range, and need not be a fair bit.
+    """
 
     lane: Lane
     lags: Sequence[int]
 
     def __post_init__(self) -> None:
         self.chance = self.lane.chance
+        self._starts = self.lags[-1] - np.array(self.lags)
         self._may_widen = False
 
     def test(self, chunk: Chunk) -> tuple[int, int]:
@@ -78,8 +80,9 @@ class Recurrence(Rule):
         if not times.size:
             return 0, 0
         bits = self.lane.of(words.values[times[0] - degree : times[-1] + 1])
-        terms = np.lib.stride_tricks.sliding_window_view(bits, times.size)[::-1][list(self.lags)]
-        return times.size - int(np.count_nonzero(np.bitwise_xor.reduce(terms))), times.size
+        misses = np.zeros(times.size, np.uint8)
+        xor_into(misses, bits, self._starts, np.ones(len(self.lags), np.uint8), 1)
+        return times.size - int(np.count_nonzero(misses)), times.size
 
     def finding(self, hits: int, trials: int) -> Finding:
         kind, lags = self.lane.kind, list(self.lags)
@@ -107,7 +110,7 @@ def search(
 ) -> Iterator[Rule]:
     values = words.values[-length:]
     for lane in lanes:
-        bits = window_lanes(lane.of(values), 1, 1, values.size)
+        bits = packed(lane.of(values[::-1])[None])
         if found := shortest_relation(bits, values.size, least_run):
             lags = np.sort(found.lags)
             # A xor that stays 1 cancels with itself a step later.

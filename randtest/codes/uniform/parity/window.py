@@ -12,7 +12,7 @@ from functools import partial
 
 from randtest.codes.learner import Rule
 from randtest.codes.shared.searcher import WordSearch, sizes
-from randtest.codes.shared.xor_rule import ParityCheck, has_fair_bits
+from randtest.codes.shared.xor_rule import check, has_fair_bits
 from randtest.codes.uniform.parity import bit_relations
 from randtest.codes.uniform.parity.bit_relations import (
     length_needed,
@@ -33,7 +33,7 @@ def search(block: int, length: int, kind: WordKind, words: Words) -> Iterator[Ru
     if found := shortest_relation(lanes, length):
         ages, bits = divmod(found.lanes, kind.bits)
         places = zip(found.lags * block + ages, bits, strict=True)
-        yield ParityCheck(kind, places, found.parity, block, stop - 1)
+        yield check(kind, places, found.parity, block, stop - 1)
 
 
 def _search(kind: WordKind, block: int, degree: int) -> WordSearch:

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from randtest.codes.protocol import Bettor
+from randtest.codes.shared.gf2 import eliminate
 from randtest.codes.uniform.strides.visits import Probe, Strided, WindowPlan, stride_finding
 from randtest.core.result import Finding
 from randtest.core.samples import Array
@@ -33,11 +34,8 @@ class Parity(Probe):
     def bet(self, old: Array, middle: Array, new: Array, offset: int) -> None:
         self._xors = np.concatenate([self._xors, new ^ old])
         rests = self._xors ^ self._xors[0]
-        self.checks = self._bits
-        for index in range(min(self._learnt_from, rests.size)):
-            if pivot := rests[index]:
-                np.minimum(rests, rests ^ pivot, out=rests)
-                self.checks -= 1
+        pivots = eliminate(rests.reshape(-1, 1), self._learnt_from)
+        self.checks = self._bits - int(np.count_nonzero(pivots >= 0))
         tried = rests[self._learnt_from :]
         self.hits, self.trials = tried.size - int(np.count_nonzero(tried)), tried.size
         if self.trials and self.checks:
