@@ -94,8 +94,9 @@ def test_elimination_leaves_0_of_just_the_rows_that_are_spanned(rng, columns):
     assert (gf2.unpacked(rows)[:, pivots[is_new]].sum(axis=0) == 1).all()
 
 
-@pytest.mark.parametrize("dtype", [np.int16, np.int32])
+@pytest.mark.parametrize("dtype", [np.int16, np.float32])
 def test_the_transform_sums_by_the_parity_of_each_mask(rng, dtype):
     cells, index = rng.integers(-9, 9, (64, 5)).astype(dtype), np.arange(64)
-    expected = cells.T @ (-1) ** np.bitwise_count(index[:, None] & index).astype(int)
-    assert (walsh.transform(cells.ravel(), np.empty(320, dtype), 6) == expected.ravel()).all()
+    expected = (-1) ** np.bitwise_count(index[:, None] & index).astype(int) @ cells
+    walsh.transform(cells)
+    assert (cells == expected).all()

@@ -12,12 +12,14 @@ from randtest.stream.words import BYTES
 
 
 def parity_reference(rng):
-    counts = rng.integers(0, 9, 1024).astype(np.uint8)
+    counts = rng.integers(0, 4, 1024).astype(np.uint8)
     leans = {
         mask: sum(int(n) * (-1) ** (cell & mask).bit_count() for cell, n in enumerate(counts))
         for mask in range(1, 1024)
     }
-    found = nearby_bits.lopsided_masks(counts)
+    table = nearby_bits.Leans(10)
+    table.add(np.arange(1024, dtype=np.uint32).repeat(counts))
+    found = table.lopsided_masks()
     assert all(leans[mask] == lean for mask, lean in found)
     assert abs(found[0][1]) == max(map(abs, leans.values()))
     data = random_bytes(rng, 402)
@@ -40,6 +42,10 @@ def lag_reference(rng):
             later = np.arange(distance // 64 * 64 + 64, bits.size)
             equal = (bits[later] == bits[later - distance]).sum()
             assert counts[distance - 1].tolist() == [equal, later.size]
+        counts = np.zeros((1400, 2), np.int64)
+        lag.BitStream(high_first).correlate(chunk, range(5, 1405), counts)
+        agreements = [bits[distance:] == bits[:-distance] for distance in range(5, 1405)]
+        assert counts.tolist() == [[equal.sum(), equal.size] for equal in agreements]
 
 
 def period_reference(rng):
@@ -74,10 +80,10 @@ CASES = {
     "parity": Case(
         tiny=[
             Tiny(
-                lambda setup: nearby_bits.Parity(Windows(sample_field(setup), 4), 12, 12),
+                lambda setup: nearby_bits.Parity(Windows(sample_field(setup), 8), 24, 24),
                 size=2,
                 steps=[4, 5],
-                prefix=[[0, 1, 1] * 5],
+                prefix=[[0, 1, 1] * 11],
             )
         ],
         reference=parity_reference,

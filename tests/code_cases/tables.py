@@ -8,6 +8,7 @@ from randtest.codes.learner import Learner
 from randtest.codes.shared.xor_rule import Gate, Term, XorRule, leaning
 from randtest.codes.uniform.parity import faint_pairs, far_triples
 from randtest.codes.uniform.parity.pair_counts import BUCKET, PairCounts
+from randtest.codes.uniform.parity.row_triples import most_biased
 from randtest.codes.uniform.parity.syndromes import exact_checks
 from randtest.codes.uniform.repeats import after_zero
 from randtest.core.units import MIB
@@ -68,13 +69,17 @@ def faint_check(rng):
 
 
 def far_triples_reference(rng):
-    rows = random_words(rng, (20, 3), 64)
+    rows = random_words(rng, (20, 4), 64)
+    rows[17] = rows[0] ^ rows[5] ^ (rows[17] | rows[3])
     excess = {
-        (near, far): 2 * int(np.bitwise_count(rows[0] ^ rows[near] ^ rows[far]).sum()) - 192
+        (near, far): 2 * int(np.bitwise_count(rows[0] ^ rows[near] ^ rows[far]).sum()) - 256
         for near, far in itertools.combinations(range(1, 20), 2)
     }
-    near, far, best = far_triples._best_lags(rows)
+    best, (_, near, far) = most_biased(rows[:1], rows, overlapping=False)
     assert excess[near, far] == best and abs(best) == max(map(abs, excess.values()))
+    lane = random_bytes(rng, far_triples.TIMES + 17) & 1
+    lagged = np.unpackbits(far_triples._lagged(lane, 16).view(np.uint8), axis=1)
+    assert lagged.tolist() == [lane[::-1][lag:][: far_triples.TIMES].tolist() for lag in range(17)]
     data = random_bytes(rng, 500)
     odd = [(data[t] >> 7 ^ data[t - 9] ^ data[t - 9] >> 1) & 1 for t in range(9, 500) if t % 3 == 2]
     rule = leaning(BYTES, [Term(0, 0), Term(1, 128), Term(10, 3)], 1, 999, period=3)

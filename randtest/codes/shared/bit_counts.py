@@ -1,66 +1,106 @@
 """Counts the ones at each bit of each position modulo a period."""
 
-import numpy as np
+from typing import Any
 
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from randtest.codes.shared.walsh import peak
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 
-# Short periods are folded at a multiple about this long, so that the loop vectorises.
-ROW_BYTES = 512
-MOST_ROWS = 255
+ROW_BYTES = 256  # short periods are folded at a multiple about this long
+VECTOR_BYTES = 32
+NIBBLE_ROWS, BYTE_ROWS = 15, 120  # that are added up in counters of each size
 
 
-@kernel
-def _fold(data: Array, scratch: Array, ones: Array) -> None:
-    period = ones.shape[1]
-    width = max(1, ROW_BYTES // period) * period
-    for start in range(0, data.size, MOST_ROWS * width):
-        block = data[start : start + MOST_ROWS * width]
+@intrinsic  # type: ignore[untyped-decorator]
+def _add_columns(_typing: Any, data: Any, rows: Any, sums: Any, column: Any) -> Any:
+    """Adds bit b of data[row + i] to sums[b, column + i], for a range of rows and a vector of i.
+
+    The compiler would not keep the counters in registers by itself.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        octets, wide = (ir.VectorType(ir.IntType(bits), VECTOR_BYTES) for bits in (8, 32))
+        source, target = (
+            context.make_array(signature.args[at])(context, builder, arguments[at]) for at in (0, 2)
+        )
+        start, stop, step = cgutils.unpack_tuple(builder, arguments[1])
+
+        def vector_at(array: Any, index: Any, kind: Any) -> Any:
+            return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
+
+        def add(total: Any, value: Any) -> None:
+            builder.store(builder.add(builder.load(total, align=1), value), total, align=1)
+
+        def bits_of(vector: Any, shift: int, mask: int) -> Any:
+            return builder.and_(builder.lshr(vector, octets(shift)), octets(mask))
+
+        counts = [cgutils.alloca_once_value(builder, octets(0)) for _ in range(8)]
+        leap = builder.mul(step, step.type(NIBBLE_ROWS))
+        with cgutils.for_range_slice(builder, start, stop, leap) as (first, _):
+            nibbles = [cgutils.alloca_once_value(builder, octets(0)) for _ in range(4)]
+            end = builder.add(first, leap)
+            end = builder.select(builder.icmp_signed("<", end, stop), end, stop)
+            with cgutils.for_range_slice(builder, first, end, step) as (row, _):
+                vector = builder.load(vector_at(source, row, octets), align=1)
+                for bit in range(4):
+                    add(nibbles[bit], bits_of(vector, bit, 0x11))
+            for bit in range(8):
+                add(counts[bit], bits_of(builder.load(nibbles[bit % 4]), bit & 4, 15))
+        width = builder.extract_value(target.shape, 1)
         for bit in range(8):
-            sums, mask = scratch[:width], np.uint8(1 << bit)
-            for column in range(width):
-                sums[column] = 0
-            for row_start in range(0, block.size, width):
-                row = block[row_start : row_start + width]
-                for column in range(row.size):
-                    sums[column] += np.uint8(row[column] & mask) != 0
-            totals = ones[bit]
-            for first in range(0, width, period):
-                part = sums[first : first + period]
-                for column in range(period):
-                    totals[column] += part[column]
+            index = builder.add(builder.mul(width, width.type(bit)), arguments[3])
+            add(vector_at(target, index, wide), builder.zext(builder.load(counts[bit]), wide))
+
+    return numba.void(data, rows, sums, column), generate
 
 
 @kernel
-def _scan(data: Array, periods: Array, scratch: Array, space: Array) -> tuple[float, int, int]:
-    strongest, best_period, best_cell = 0.0, 0, 0
-    for period in periods:
-        rows = data.size // period
-        ones = space[: 8 * period]
-        for cell in range(ones.size):
-            ones[cell] = 0
-        _fold(data[: rows * period], scratch, ones.reshape(8, period))
-        extreme = 0
-        for cell in range(ones.size):
-            extreme = max(extreme, abs(2 * ones[cell] - rows))
-        if extreme / np.sqrt(rows) > strongest:
-            strongest, best_period, best_cell = extreme / np.sqrt(rows), period, 0
-            while abs(2 * ones[best_cell] - rows) != extreme:
-                best_cell += 1
-    return strongest, best_period, best_cell
+def _fold(padded: Array, size: int, periods: Array, ones: Array, extremes: Array) -> None:
+    """Each period's largest excess of ones or zeros in a cell. The last one's counts are kept."""
+    for index in range(periods.size):
+        period = periods[index]
+        width = max(1, ROW_BYTES // period) * period
+        for bit in range(8):
+            for column in range(width):
+                ones[bit, column] = 0
+        for first in range(0, size, BYTE_ROWS * width):
+            stop = min(size, first + BYTE_ROWS * width)
+            for column in range(0, width, VECTOR_BYTES):
+                _add_columns(padded, (first + column, stop, width), ones, column)
+        rows, rest, extreme = size // period, size % period, np.int32(0)
+        for bit in range(8):
+            for column in range(width - 1, period - 1, -1):
+                ones[bit, column - period] += ones[bit, column]
+            for column in range(period):
+                excess = np.int32(2 * ones[bit, column] - rows - (column < rest))
+                extreme = max(extreme, excess, np.int32(-excess))
+        extremes[index] = extreme
+
+
+def _folds(data: Array, periods: Array) -> tuple[Array, Array]:
+    padded = np.concatenate([data, np.zeros(VECTOR_BYTES, np.uint8)])
+    ones = np.empty((8, max(ROW_BYTES, periods[-1]) + VECTOR_BYTES), np.int32)
+    extremes = np.empty(periods.size, np.int64)
+    _fold(padded, data.size, periods, ones, extremes)
+    return ones[:, : periods[-1]], extremes
 
 
 def fold(data: Array, period: int) -> Array:
     """[bit, position modulo `period`] -> ones."""
-    ones = np.zeros((8, period), np.int32)
-    _fold(data, np.empty(max(ROW_BYTES, period), np.uint8), ones)
-    return ones
+    return _folds(data, np.array([period]))[0]
 
 
 def most_lopsided(data: Array, periods: range) -> tuple[float, int, int, int]:
     """Standard deviations, period, position and bit of the cell furthest from half ones."""
-    scratch = np.empty(max(ROW_BYTES, periods.stop), np.uint8)
-    space = np.empty(8 * periods.stop, np.int32)
-    deviations, period, cell = _scan(data, np.array(periods), scratch, space)
-    bit, position = divmod(cell, max(1, period))
-    return deviations, period, position, bit
+    tried = np.array(periods)
+    deviations = _folds(data, tried)[1] / np.sqrt(data.size / tried)
+    period = periods[deviations.argmax()]
+    rows = (data.size - 1 - np.arange(period)) // period + 1
+    bit, position = divmod(peak(2 * fold(data, period) - rows), period)
+    return float(deviations.max()), period, position, bit

@@ -25,8 +25,9 @@ def transpose(words: Array) -> None:
     shift, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
     while shift:
         run = shift * width
-        for start in range(np.uint64(0), np.uint64(words.size), run + run):
-            for low in range(start, start + run):
+        for start in range(0, words.size, np.int64(run + run)):
+            first = np.uint64(abs(start))  # so that it vectorises, as in walsh.py
+            for low in range(first, first + run):
                 swapped = (words[low] >> shift ^ words[low + run]) & mask
                 words[low] ^= swapped << shift
                 words[low + run] ^= swapped

@@ -2,36 +2,38 @@
 
 from typing import Any
 
+import numpy as np
+
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 
 
 @kernel
-def _step(source: Array, target: Array, twist: Any) -> None:
-    """Transforms the top two bits and moves them to the bottom, so every step has long loops."""
-    for i in range(source.shape[1]):
-        a, b, c, d = source[0, i], source[1, i], source[2, i], source[3, i]
-        turned = twist * (b - d)
-        target[4 * i] = a + c + (b + d)
-        target[4 * i + 1] = a + c - (b + d)
-        target[4 * i + 2] = a - c + turned
-        target[4 * i + 3] = a - c - turned
+def _step(cells: Array, run: int, twist: Any) -> None:
+    narrow = cells.dtype.type  # numba would widen the sums, and fewer would fit a vector
+    step = np.uint64(run)
+    for start in range(0, cells.size, 4 * run):
+        # abs() hides the stride, or the compiler would take the runs to overlap, and not vectorise.
+        first = np.uint64(abs(start))
+        for i in range(first, first + step):
+            j, k, m = i + step, i + step + step, i + step + step + step
+            a, b, c, d = cells[i], cells[j], cells[k], cells[m]
+            a, b, c, d = narrow(a + c), narrow(b + d), narrow(a - c), narrow(twist * narrow(b - d))
+            cells[i], cells[j], cells[k], cells[m] = a + b, a - b, c + d, c - d
 
 
-def transform(cells: Array, spare: Array, bits: int, twist: complex = 1) -> Array:
-    """Over an even number of the index's top bits, which become the low bits of the result's.
+def transform(table: Array, twist: complex = 1) -> None:
+    """In place, down the columns of a contiguous table of 4^k rows. Long rows are fastest.
 
-    The result is in one of the two flat arrays, and the other is spoilt. With the twist 1j it is
-    the Fourier transform over digits modulo 4, with the digits 1 and 2 of the result swapped.
+    With the twist 1j it is the Fourier transform over the index's digits modulo 4, with the digits
+    1 and 2 of the result swapped.
     """
-    factor = cells.dtype.type(twist)
-    for _ in range(bits // 2):
-        _step(cells.reshape(4, -1), spare, factor)
-        cells, spare = spare, cells
-    return cells
+    run, factor = table.shape[1], table.dtype.type(twist)
+    while run < table.size:
+        _step(table.ravel(), run, factor)
+        run *= 4
 
 
 def peak(cells: Array) -> int:
-    """The index of the entry that is furthest from 0."""
-    highest, lowest = int(cells.argmax()), int(cells.argmin())
-    return highest if cells[highest].item() >= -cells[lowest].item() else lowest
+    """The flat index of the entry that is furthest from 0."""
+    return max(int(cells.argmax()), int(cells.argmin()), key=lambda at: abs(cells.item(at)))

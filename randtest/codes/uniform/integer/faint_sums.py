@@ -66,10 +66,12 @@ def search_triples(gaps: int, length: int, kind: WordKind, words: Words) -> Iter
 
 def strongest_factors(table: Array, least: int = 0) -> list[int]:
     """Of the sum of an index's base-4 digits that leans most. It is not 0 if `least` is 1."""
-    cells, bits = table.astype(np.complex64), table.size.bit_length() - 1
-    best = least + int(
-        np.abs(walsh.transform(cells, np.empty_like(cells), bits, 1j))[least:].argmax()
-    )
+    bits = table.size.bit_length() - 1
+    cells = table.astype(np.complex64).reshape(4 ** (bits // 4), -1)
+    for _ in range(2):  # the high digits, then the low ones
+        walsh.transform(cells, 1j)
+        cells = cells.T.copy()
+    best = least + int(np.abs(cells).ravel()[least:].argmax())
     return [(0, 2, 1, 3)[best >> place & 3] for place in range(0, bits, 2)]
 
 

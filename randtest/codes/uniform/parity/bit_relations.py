@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from randtest.codes.shared import gf2
+from randtest.codes.shared.aligned import aligned_zeros
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 
@@ -42,7 +43,9 @@ def window_lanes(values: Array, bits: int, span: int, length: int, step: int = 1
 
 
 @kernel
-def _cancel(rows: Array, start: int, length: int, run: int, degrees: Array) -> int:
+def _cancel(
+    rows: Array, start: int, length: int, run: int, degrees: Array, right_since: Array, wrong: Array
+) -> int:
     """The first row that needs no correction for `run` steps, or -1.
 
     From bit `start` on, a row holds what some relation leaves over at each time. Of the rows that
@@ -50,7 +53,6 @@ def _cancel(rows: Array, start: int, length: int, run: int, degrees: Array) -> i
     step. The delay is only counted, in `degrees`. Any bits before `start` are carried along.
     """
     count, one = len(rows), np.uint64(1)
-    right_since, wrong = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for time in range(length):
         wrongs = 0
         for row in range(count):
@@ -89,9 +91,7 @@ def _rows(lanes: Array, front: int) -> Array:
     """A lane of ones, for the constant, and then the lanes, after `front` empty words."""
     count, words = lanes.shape
     width = front + words + 2 * _BLOCK & -_BLOCK
-    space = np.zeros((count + 1) * width + 8, np.uint64)
-    aligned = space[-space.ctypes.data % 64 // 8 :]
-    rows = aligned[: (count + 1) * width].reshape(count + 1, width)
+    rows = aligned_zeros((count + 1, width), np.uint64)
     rows[0, front : front + words] = ~np.uint64(0)
     rows[1:, front : front + words] = lanes
     return rows
@@ -110,16 +110,16 @@ def length_needed(lanes: int, degree: int) -> int:
 def shortest_relation(lanes: Array, length: int, least_run: int = 0) -> BitRelation | None:
     """Lanes run newest first, so a relation that set in late shows too. Its least lag is 0."""
     count, run = len(lanes) + 1, max(least_run, confirmations(len(lanes), length))
-    degrees = np.zeros(count, np.int64)
-    if _cancel(_rows(lanes, 0), 0, length, run, degrees) < 0:
+    state = np.zeros((3, count), np.int64)
+    if _cancel(_rows(lanes, 0), 0, length, run, *state) < 0:
         return None
     # Run again, now with a field for each lane's coefficients before the bits of each row.
-    field = int(degrees.max()) + 1
+    field = int(state[0].max()) + 1
     front = count * field // 64 + 1
     rows, tops = _rows(lanes, front), np.arange(1, count + 1) * field - 1
     rows[np.arange(count), tops // 64] = np.uint64(1) << (tops % 64).astype(np.uint64)
-    degrees[:] = 0
-    found = _cancel(rows, 64 * front, length, run, degrees)
+    state[:] = 0
+    found = _cancel(rows, 64 * front, length, run, *state)
     fields = gf2.unpacked(rows[found])
     lane, place = np.divmod(np.flatnonzero(fields[: count * field]), field)
     data = lane > 0

@@ -16,6 +16,7 @@ from randtest.codes.learner import Rule
 from randtest.codes.shared.searcher import WordSearch, sizes
 from randtest.codes.shared.xor_rule import check, has_fair_bits, is_convincing
 from randtest.codes.uniform.parity.bit_relations import window_lanes
+from randtest.codes.uniform.parity.row_triples import most_biased
 from randtest.core.jit import kernel, popcount
 from randtest.core.samples import Array
 from randtest.stream.words import WordKind, Words
@@ -27,31 +28,34 @@ COUNTER_PERIOD = 16
 
 
 @kernel
-def _nearest_pairs(columns: Array, first: Array, second: Array, new: int, best: Array) -> int:
+def _nearest_pairs(
+    columns: Array, first: Array, second: Array, new: int, pairs: Array, table: Array, best: Array
+) -> int:
     """Ones less zeros in the most lopsided xor found of an early and a late pair, put in `best`.
 
     Two pairs of bits that agree often will now and then agree RUN_BITS times running, and a table
     finds all such pairs of pairs at once. The first `new` pairs are the early ones.
     """
     blocks, extreme = len(columns), 0
-    pairs, table = np.empty(first.size, np.uint64), np.full(1 << RUN_BITS, new, np.uint32)
     for block in range(blocks):
-        for i in range(np.uint64(first.size)):
+        for i in range(first.size):
             pairs[i] = columns[block, first[i]] ^ columns[block, second[i]]
-        for start in range(0, 64, RUN_BITS):
-            shift = np.uint64(start)
-            for i in range(np.uint64(new), np.uint64(first.size)):
-                table[np.uint16(pairs[i] >> shift)] = i
-            for i in range(np.uint64(new)):
-                for target in (pairs[i], ~pairs[i]):
-                    j = table[np.uint16(target >> shift)]
-                    if popcount(target ^ pairs[j]) <= MOST_MISSES_IN_64:
-                        excess = -64 * blocks
-                        for bits in columns:
-                            left = bits[first[i]] ^ bits[second[i]]
-                            excess += 2 * popcount(left ^ bits[first[j]] ^ bits[second[j]])
-                        if abs(excess) > abs(extreme):
-                            extreme, best[0], best[1] = excess, i, j
+        for shift in range(0, 64, RUN_BITS):
+            for late in range(np.uint64(new), np.uint64(first.size)):
+                table[np.uint16(pairs[late] >> shift)] = late
+            for twice in range(2 * new):
+                i = twice >> 1
+                target = pairs[i] ^ -(twice & 1)
+                j = table[np.uint16(target >> shift)]
+                if popcount(target ^ pairs[j]) <= MOST_MISSES_IN_64:
+                    excess = -64 * blocks
+                    for at in range(blocks):
+                        left = columns[at, first[i]] ^ columns[at, second[i]]
+                        excess += 2 * popcount(
+                            left ^ columns[at, first[j]] ^ columns[at, second[j]]
+                        )
+                    if abs(excess) > abs(extreme):
+                        extreme, best[0], best[1] = excess, i, j
     return extreme
 
 
@@ -61,39 +65,18 @@ def search_quadruples(span: int, times: int, kind: WordKind, words: Words) -> It
     columns = np.ascontiguousarray(np.concatenate([bits, np.zeros_like(bits[:1])]).T)
     first, second = (side.astype(np.uint32) for side in np.triu_indices(len(bits) + 1, 1))
     new = int(np.sum(first < kind.bits))  # a check can be moved to end at the newest word
-    best = np.zeros(2, np.int64)
-    excess = _nearest_pairs(columns, first, second, new, best)
+    pairs, best = np.empty(first.size, np.int64), np.zeros(2, np.int64)
+    table = np.full(1 << RUN_BITS, new, np.uint32)
+    excess = _nearest_pairs(columns.view(np.int64), first, second, new, pairs, table, best)
     if is_convincing(excess, times, new * first.size):
         rows = (int(row) for row in (*first[best], *second[best]) if row < len(bits))
         yield check(kind, [divmod(row, kind.bits) for row in rows], int(excess > 0))
 
 
-@kernel
-def _most_biased(firsts: Array, rows: Array, best: Array) -> int:
-    """Ones less zeros in the most lopsided xor of firsts[a], rows[b] and rows[c], for a < b < c.
-
-    They go in `best`. A xor that is always 0 is passed over: the rows may overlap.
-    """
-    count, width = rows.shape
-    pair, extreme = np.empty(width, np.uint64), 0
-    for a in range(len(firsts)):
-        for b in range(a + 1, count):
-            for k in range(width):
-                pair[k] = firsts[a, k] ^ rows[b, k]
-            for c in range(b + 1, count):
-                ones = 0
-                for k in range(width):
-                    ones += popcount(pair[k] ^ rows[c, k])
-                if ones and abs(2 * ones - 64 * width) > abs(extreme):
-                    extreme, best[0], best[1], best[2] = 2 * ones - 64 * width, a, b, c
-    return extreme
-
-
 def _biased_triple(firsts: Array, rows: Array) -> tuple[list[int], int] | None:
-    best = np.zeros(3, np.int64)
-    excess = _most_biased(firsts, rows, best)
+    excess, best = most_biased(firsts, rows, overlapping=True)
     convincing = is_convincing(excess, 64 * rows.shape[1], _triples(len(firsts), len(rows)))
-    return (best.tolist(), int(excess > 0)) if convincing else None
+    return (best, int(excess > 0)) if convincing else None
 
 
 def _triples(firsts: int, rows: int) -> int:

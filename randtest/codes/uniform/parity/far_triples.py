@@ -17,7 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor
 from randtest.codes.shared.xor_rule import Term, leaning
-from randtest.core.jit import kernel, popcount
+from randtest.codes.uniform.parity.row_triples import most_biased
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import WordKind
@@ -28,22 +28,11 @@ LONGEST_LAGS = (128, 640, 1536, 4608)
 LEAST_Z = 5.5
 
 
-@kernel
-def _best_lags(rows: Array) -> tuple[int, int, int]:
-    """The two rows whose xor with row 0 is least balanced, and its excess of ones over zeros."""
-    count, length = rows.shape
-    best = best_near = best_far = 0
-    pair = np.empty(length, np.uint64)
-    for near in range(1, count):
-        for k in range(length):
-            pair[k] = rows[0, k] ^ rows[near, k]
-        for far in range(near + 1, count):
-            ones = 0
-            for k in range(length):
-                ones += popcount(pair[k] ^ rows[far, k])
-            if abs(2 * ones - 64 * length) > abs(best):
-                best, best_near, best_far = 2 * ones - 64 * length, near, far
-    return best_near, best_far, best
+def _lagged(lane: Array, longest: int) -> Array:
+    """Row k has the bits k before the last TIMES bits, newest first."""
+    shifts = sliding_window_view(np.append(lane[::-1], np.zeros(7, np.uint8)), TIMES + longest)[:8]
+    rows = sliding_window_view(np.packbits(shifts, axis=1), TIMES // 8, axis=1).swapaxes(0, 1)
+    return np.ascontiguousarray(rows).reshape(-1, TIMES // 8)[: longest + 1].view(np.uint64)
 
 
 def _search(kind: WordKind, longest: int, chunk: Chunk) -> Iterator[Rule]:
@@ -55,9 +44,8 @@ def _search(kind: WordKind, longest: int, chunk: Chunk) -> Iterator[Rule]:
     # A counter cancels better at some bits than at others, so each search also tries its own.
     for low, step in itertools.product((0, 1 + words.stop % 67 % (kind.bits - 2)), STEPS):
         lane = ((values >> low ^ values >> low + 1) & 1).astype(np.uint8)
-        shifted = sliding_window_view(lane[step:] ^ lane[:-step], TIMES)[::-1][: longest + 1]
-        rows = np.ascontiguousarray(np.packbits(shifted, axis=1)).view(np.uint64)
-        near, far, excess = _best_lags(rows)
+        rows = _lagged(lane[step:] ^ lane[:-step], longest)
+        excess, (_, near, far) = most_biased(rows[:1], rows, overlapping=False)
         if abs(excess) > LEAST_Z * TIMES**0.5:
             terms = [Term(lag + more, 3 << low) for lag in (0, near, far) for more in (0, step)]
             yield leaning(kind, terms, int(excess > 0), 2 * TIMES)

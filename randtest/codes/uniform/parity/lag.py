@@ -20,21 +20,23 @@ from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import EIGHT_BYTES, WordKind
 
+MOST_COMPARED_LAGS = 4096  # for more, a Fourier transform is faster
+TRANSFORM_BYTES = 1 << 18
+
 
 @kernel
 def _compare(words: Array, bits: int, first_lag: int, counts: Array) -> None:
     """Add [equal pairs, pairs] for each lag; within a word, bits run from the lowest."""
     mask = ~np.uint64(0) >> np.uint64(64 - bits)
-    for index in range(counts.shape[0]):
-        skip, shift = divmod(first_lag + index, bits)
-        later, upper = words[skip + 1 :], words[1:]
+    for index in range(len(counts)):
+        skip, shift = (first_lag + index) // bits, (first_lag + index) % bits
+        count, unequal = max(0, words.size - skip - 1), 0
         up, down = np.uint64(shift), np.uint64(bits - 1 - shift)
-        unequal = 0
-        for at in range(later.size):
-            earlier = upper[at] << up | words[at] >> down >> np.uint64(1)
-            unequal += popcount((later[at] ^ earlier) & mask)
-        counts[index, 0] += later.size * bits - unequal
-        counts[index, 1] += later.size * bits
+        for at in range(count):
+            earlier = words[at + 1] << up | words[at] >> down >> np.uint64(1)
+            unequal += popcount((words[np.uint64(at + skip + 1)] ^ earlier) & mask)
+        counts[index, 0] += count * bits - unequal
+        counts[index, 1] += count * bits
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,25 @@ class BitStream:
             values = values[::-1].copy().byteswap(inplace=True)
         _compare(values, self.kind.bits, lags.start, counts)
 
+    def correlate(self, chunk: Chunk, lags: range, counts: Array) -> None:
+        """The same at many lags at once. It may round, so it is only for searches."""
+        data = chunk.words(self.kind).new.view(np.uint8)
+        for start in range(0, data.size, TRANSFORM_BYTES):
+            piece = data[start : start + TRANSFORM_BYTES]
+            bits = np.unpackbits(piece, bitorder="big" if self.high_first else "little")
+            size = 1 << (bits.size + lags.stop - 2).bit_length()
+            size = size * 3 // 4 if size * 3 // 4 >= bits.size + lags[-1] else size
+            spectrum = np.fft.rfft(bits.astype(np.float32) * 2 - 1, size)
+            leans = np.fft.irfft(spectrum * spectrum.conj(), size)[lags.start : lags.stop]
+            pairs = np.maximum(0, bits.size - np.arange(lags.start, lags.stop))
+            counts[:, 0] += np.rint((pairs + leans) / 2).astype(np.int64)
+            counts[:, 1] += pairs
+
 
 @dataclass
 class LagRule(Rule):
+    """It is no XorRule: every bit of a word is a trial, also against bits of the same word."""
+
     stream: BitStream
     lag: int
     equal: bool
@@ -83,7 +101,9 @@ class Lag(Learner):
         self._luck = math.sqrt(2 * math.log(len(lags))) + 1
 
     def search(self, chunk: Chunk) -> Iterator[Rule]:
-        self._stream.compare(chunk, self._lags, self._counts)
+        is_long = len(self._lags) > MOST_COMPARED_LAGS
+        count = self._stream.correlate if is_long else self._stream.compare
+        count(chunk, self._lags, self._counts)
         equal, pairs = self._counts.T
         leans = (2 * equal - pairs) / np.sqrt(pairs + 1)
         best = int(np.abs(leans).argmax())

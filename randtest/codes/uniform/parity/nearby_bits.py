@@ -6,54 +6,82 @@ Fair because: each window's xor includes a bit that no earlier one of the same r
 Catches: small chaotic generators and weak mixers, whose carries leave linear approximations.
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from randtest.codes.learner import Learner, Rule
 from randtest.codes.protocol import Bettor
 from randtest.codes.shared import walsh
+from randtest.codes.shared.aligned import aligned_zeros
 from randtest.codes.shared.symbols import Field
-from randtest.codes.shared.windows import Windows, tally_into
+from randtest.codes.shared.windows import AHEAD, Windows
 from randtest.codes.shared.xor_rule import Term, XorRule
-from randtest.core.jit import kernel
+from randtest.core.jit import kernel, prefetch
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.stream.chunks import Chunk, Setup
 
 CANDIDATES = 3
+ROW_BYTES = 64
+BIAS = 128  # so that no byte borrows from the next
 PLANES = 256  # masks that differ in their top byte
 # The transform wraps at 16 bits: exact up to 11 standard deviations with this many windows.
 MOST_WINDOWS = 1 << 23
 
 
 @kernel
-def _combine(quarters: Array, first: int, second: int, cells: Array) -> None:
+def _tally(windows: Array, signs: Array, table: Array) -> None:
+    """Adds eight bytes at a time."""
+    for i in range(windows.size):
+        prefetch(table, windows[np.uint64(min(i + AHEAD, windows.size - 1))] // ROW_BYTES * 8)
+        row, low = np.uint64(windows[i] // ROW_BYTES), np.uint64(windows[i] % ROW_BYTES)
+        for word in range(8):
+            table[row, word] += signs[low, word]
+
+
+@kernel
+def _combine(quarters: Array, one: Any, two: Any, cells: Array) -> None:
     """One of the four results of the transform's first step, which has these two signs."""
     for i in range(cells.size):
-        low, high = quarters[0, i] + first * quarters[1, i], quarters[2, i] + first * quarters[3, i]
-        cells[i] = low + second * high
+        low = np.int16(quarters[0, i] - BIAS + one * (quarters[1, i] - BIAS))
+        cells[i] = low + two * np.int16(quarters[2, i] - BIAS + one * (quarters[3, i] - BIAS))
 
 
-def lopsided_masks(counts: Array) -> list[tuple[int, int]]:
-    """Masks with their even windows less their odd ones: the best of each of the best planes.
+class Leans:
+    """For each value of a window's high bits and each mask of its low 6: BIAS + evens - odds.
 
-    It works out a quarter of the spectrum at a time, to save memory.
+    A row is one cache line, so it costs little more than a count, and it saves the steps of the
+    transform that would not vectorise. The bits are even, and at least 8.
     """
-    size, peaks = counts.size // 4, []
-    cells, spare = np.empty((2, size), np.int16)
-    for quarter in range(4):
-        _combine(counts.reshape(4, -1), (-1) ** quarter, (-1) ** (quarter >> 1), cells)
-        spectrum = walsh.transform(cells, spare, size.bit_length() - 1)
-        spectrum[0] *= quarter > 0  # the empty mask
-        planes = spectrum.reshape(min(size, PLANES // 4), -1)
-        heights = np.maximum(planes.max(axis=1), ~planes.min(axis=1))
-        for plane in heights.argsort()[-CANDIDATES:].tolist():
-            cell = plane * planes.shape[1] + walsh.peak(planes[plane])
-            peaks.append((quarter * size + cell, int(spectrum[cell])))
-    return sorted(peaks, key=lambda peak: -abs(peak[1]))[:CANDIDATES]
+
+    def __init__(self, bits: int) -> None:
+        walsh.transform(signs := np.eye(ROW_BYTES, dtype=np.int16))
+        self._signs = (signs > 0).view(np.uint64) - (signs < 0).view(np.uint64)
+        self._table = aligned_zeros(((1 << bits) // ROW_BYTES, ROW_BYTES), np.uint8)
+        self._table.fill(BIAS)
+
+    def add(self, windows: Array) -> None:
+        _tally(windows, self._signs, self._table.view(np.uint64))
+
+    def lopsided_masks(self) -> list[tuple[int, int]]:
+        """Masks with their even windows less their odd ones: the best of the best planes."""
+        quarters, peaks = self._table.reshape(4, -1), []
+        spectrum = aligned_zeros((quarters.shape[1],), np.int16)  # a quarter at a time
+        planes = spectrum.reshape(min(len(self._table), PLANES) // 4, -1)
+        for quarter, (two, one) in enumerate(itertools.product(np.array([1, -1], "i2"), repeat=2)):
+            _combine(quarters, one, two, spectrum)
+            walsh.transform(spectrum.reshape(len(self._table) // 4, -1))
+            spectrum[0] *= quarter > 0  # the empty mask
+            heights = np.maximum(planes.max(axis=1), ~planes.min(axis=1))
+            for plane in heights.argsort()[-CANDIDATES:].tolist():
+                cell = plane * planes.shape[1] + walsh.peak(planes[plane])
+                peaks.append((quarter * spectrum.size + cell, int(spectrum[cell])))
+        return sorted(peaks, key=lambda peak: -abs(peak[1]))[:CANDIDATES]
 
 
 def rule_for(windows: Windows, mask: int, value: int, patience: int) -> XorRule:
@@ -90,28 +118,28 @@ class Parity(Learner):
         self._windows = windows
         self._due, self._most = fewest, most
         self._waiting: list[Array] = []  # small inputs never pay for the table
-        self._counts: Array | None = None
+        self._leans: Leans | None = None
         self._counted = 0
 
     def search(self, chunk: Chunk) -> Iterator[Rule]:
         self._waiting.append(self._windows.of(chunk)[: self._most - self._counted])
         self._counted += self._waiting[-1].size
         due = self._counted >= 0.98 * self._due  # chunk edges lose a few windows
-        if self._counts is None:
+        if self._leans is None:
             if not due and 4 * self._counted < 1 << self._windows.bits:
                 return
-            self._counts = np.zeros(1 << self._windows.bits, np.uint8)
+            self._leans = Leans(self._windows.bits)
         while self._waiting:
-            tally_into(self._counts, self._waiting.pop())
+            self._leans.add(self._waiting.pop())
         if due:
-            yield from self._rules(self._counts)
+            yield from self._rules(self._leans)
             if self._due == self._most:
-                self._counts, self._counted = None, 0
+                self._leans, self._counted = None, 0
             self._due = min(4 * self._due, self._most)
 
-    def _rules(self, counts: Array) -> Iterator[Rule]:
-        luck = math.sqrt(2 * math.log(counts.size) * self._counted)
-        for mask, lean in lopsided_masks(counts):
+    def _rules(self, leans: Leans) -> Iterator[Rule]:
+        luck = math.sqrt(2 * math.log(1 << self._windows.bits) * self._counted)
+        for mask, lean in leans.lopsided_masks():
             if mask and abs(lean) > 0.9 * luck:
                 yield rule_for(self._windows, mask, int(lean < 0), patience=self._counted // 2)
 

@@ -6,112 +6,79 @@ two bits in 64 records. A Walsh transform over the classes then tries every xor 
 
 import numpy as np
 
+from randtest.codes.shared import gf2, walsh
+from randtest.codes.shared.aligned import aligned_zeros
 from randtest.core.jit import kernel, popcount
 from randtest.core.samples import Array
 
 _LAYERS = 8
 BUCKET = 64 * _LAYERS
-_ROW_STEP = 32  # rows of pairs are padded to whole vectors
-_TILE = 128  # divides the number of pairs, if the bits are a multiple of the row step
-
-
-@kernel
-def _transpose(bucket: Array, planes: Array) -> None:
-    """planes[k, b] gets bit b of every eighth record, from the k-th on. Spoils the bucket."""
-    width = bucket.size // 64
-    for distance in (32, 16, 8, 4, 2, 1):
-        shift = np.uint64(distance)
-        mask = ~np.uint64(0) // ((np.uint64(1) << shift) + np.uint64(1))
-        run = distance * width
-        for start in range(0, bucket.size, 2 * run):
-            low, high = bucket[start : start + run], bucket[start + run : start + 2 * run]
-            for i in range(run):
-                swapped = (low[i] >> shift ^ high[i]) & mask
-                high[i] ^= swapped
-                low[i] ^= swapped << shift
-    parts = width // _LAYERS
-    for layer in range(_LAYERS):
-        for part in range(parts):
-            row, column = planes[layer, 64 * part :], bucket[layer * parts + part :]
-            for bit in range(64):
-                row[bit] = column[np.uint64(bit * width)]
-
-
-@kernel
-def _count_pairs(planes: Array, starts: Array, excess: Array) -> None:
-    for one in range(starts.size - 1):
-        row = excess[starts[one] : starts[one + 1]]
-        p0, p1, p2, p3 = planes[0, one], planes[1, one], planes[2, one], planes[3, one]
-        p4, p5, p6, p7 = planes[4, one], planes[5, one], planes[6, one], planes[7, one]
-        for two in range(row.size):
-            row[two] += (
-                popcount(p0 ^ planes[0, two])
-                + popcount(p1 ^ planes[1, two])
-                + popcount(p2 ^ planes[2, two])
-                + popcount(p3 ^ planes[3, two])
-                + popcount(p4 ^ planes[4, two])
-                + popcount(p5 ^ planes[5, two])
-                + popcount(p6 ^ planes[6, two])
-                + popcount(p7 ^ planes[7, two])
-                - BUCKET // 2
-            )
+_ROW_STEP = 16  # rows of pairs are padded to whole vectors
+_TILE = 128  # pairs that are transformed together; it divides their number
+_BATCH = 32  # buckets that are transposed together
 
 
 @kernel
 def _gather(
-    records: Array, classes: Array, buckets: Array, filled: Array, starts: Array, excess: Array
+    records: Array, classes: Array, buckets: Array, filled: Array, batch: Array, homes: Array
 ) -> int:
-    parts = records.shape[1]
-    # Aligned to a cache line, since a vector that straddles two takes twice as long to load.
-    room = np.empty(BUCKET * parts + 8, np.uint64)
-    skipped = -np.int64(room.ctypes.data) % 64 // 8
-    planes = room[skipped : skipped + BUCKET * parts].reshape(_LAYERS, 64 * parts)
-    counted = 0
+    """Moves full buckets to the batch, and their classes to `homes`. Returns the records taken."""
+    parts, full = records.shape[1], 0
     for i in range(classes.size):
         home = classes[i]
         for part in range(parts):
             buckets[home, np.uint64(filled[home] * parts + part)] = records[i, part]
         filled[home] += 1
         if filled[home] == BUCKET:
-            _transpose(buckets[home], planes)
-            _count_pairs(planes, starts, excess[home])
-            filled[home] = 0
-            counted += BUCKET
-    return counted
+            for row in range(64):
+                for k in range(batch.shape[2]):
+                    batch[row, full, k] = buckets[home, np.uint64(row * batch.shape[2] + k)]
+            filled[home], homes[full] = 0, home
+            full += 1
+            if full == homes.size:
+                return i + 1
+    return int(classes.size)
 
 
 @kernel
-def _peaks(excess: Array, wanted: Array, peaks: Array) -> None:
-    """For each tile of pairs: its largest Walsh coefficient, and that one's mask and pair."""
-    classes = len(excess)
-    tile = np.empty(classes * _TILE, np.int32)
-    for index in range(len(peaks)):
-        first = index * _TILE
-        for home in range(classes):
-            for i in range(_TILE):
-                pair = np.uint64(first + i)
-                tile[np.uint64(home * _TILE + i)] = excess[home, pair] * wanted[pair]
-        run = _TILE
-        while run < tile.size:
-            for start in range(0, tile.size, 2 * run):
-                for i in range(run):
-                    low, high = np.uint64(start + i), np.uint64(start + run + i)
-                    tile[low], tile[high] = tile[low] + tile[high], tile[low] - tile[high]
-            run *= 2
-        largest = np.int32(0)
-        for i in range(tile.size):
-            largest = max(largest, np.int32(abs(tile[i])))
-        if 8 * largest > 7 * np.abs(peaks[:, 0]).max():
-            at = np.abs(tile).argmax()
-            peaks[index, 0], peaks[index, 1], peaks[index, 2] = (
-                tile[at],
-                at // _TILE,
-                first + at % _TILE,
-            )
+def _count_pairs(
+    batch: Array, homes: Array, planes: Array, own: Array, starts: Array, excess: Array
+) -> None:
+    """One population count serves two layers, as one product does in Winograd's inner product.
+
+    If a bit is a and A in the two, and another b and B, then (a ^ b) + (A ^ B) is
+    2 * ((a ^ B) & (A ^ b) ^ a ^ A) + (b ^ B) - (a ^ A). The last two terms are each bit's `own`.
+    """
+    parts = batch.shape[2] // _LAYERS
+    for slot in range(homes.size):
+        for bit in range(own.size):
+            total = 0
+            for layer in range(_LAYERS // 2):
+                at = np.uint64(2 * layer * parts + (bit >> 6))
+                a, b = batch[bit & 63, slot, at], batch[bit & 63, slot, at + np.uint64(parts)]
+                planes[2 * layer, bit], planes[2 * layer + 1, bit] = a, b
+                total += popcount(a ^ b)
+            own[bit] = total
+        home = homes[slot]
+        for one in range(own.size):
+            start, base = np.uint64(starts[one]), -own[one] - BUCKET // 2
+            p0, p1, p2, p3 = planes[0, one], planes[1, one], planes[2, one], planes[3, one]
+            p4, p5, p6, p7 = planes[4, one], planes[5, one], planes[6, one], planes[7, one]
+            for two in range(np.uint64(starts[one + 1]) - start):
+                halves = (
+                    popcount((p0 ^ planes[1, two]) & (p1 ^ planes[0, two]) ^ (p0 ^ p1))
+                    + popcount((p2 ^ planes[3, two]) & (p3 ^ planes[2, two]) ^ (p2 ^ p3))
+                    + popcount((p4 ^ planes[5, two]) & (p5 ^ planes[4, two]) ^ (p4 ^ p5))
+                    + popcount((p6 ^ planes[7, two]) & (p7 ^ planes[6, two]) ^ (p6 ^ p7))
+                )
+                excess[home, start + two] += 2 * np.int16(halves) + own[two] + base
 
 
 class PairCounts:
-    """For each class and each pair of the first `bits` bits, the excess of records that differ."""
+    """For each class and each pair of the first `bits` bits, the excess of records that differ.
+
+    `bits` is a multiple of 16, and `class_bits` is even.
+    """
 
     def __init__(self, bits: int, class_bits: int) -> None:
         lengths = (np.arange(bits) // _ROW_STEP + 1) * _ROW_STEP
@@ -122,23 +89,32 @@ class PairCounts:
         self._excess = np.zeros((1 << class_bits, self._ones.size), np.int16)
         self._buckets = np.empty((1 << class_bits, BUCKET * -(-bits // 64)), np.uint64)
         self._filled = np.zeros(1 << class_bits, np.int64)
+        self._batch = aligned_zeros((64, _BATCH, self._buckets.shape[1] // 64), np.uint64)
+        self._planes, self._own = aligned_zeros((_LAYERS, bits), np.uint64), np.empty(bits, "i2")
         self.counted = 0
 
     def add(self, records: Array, classes: Array) -> None:
         """A record is a row of 64-bit words, low bit first."""
-        self.counted += _gather(
-            records, classes, self._buckets, self._filled, self._starts, self._excess
-        )
+        while classes.size:
+            homes = np.full(_BATCH, -1)
+            taken = _gather(records, classes, self._buckets, self._filled, self._batch, homes)
+            records, classes, homes = records[taken:], classes[taken:], homes[homes >= 0]
+            gf2.transpose(self._batch.ravel())
+            _count_pairs(self._batch, homes, self._planes, self._own, self._starts, self._excess)
+            self.counted += BUCKET * homes.size
 
     def most_biased(self, class_bits: Array, count: int) -> list[tuple[int, int, int, float]]:
         """Two bits, not both in `class_bits`; a mask of the class; and their xor's z-score."""
         trivial = np.isin(self._ones, class_bits) & np.isin(self._twos, class_bits)
-        wanted = ((self._twos < self._ones) & ~trivial).astype(np.int16)
-        peaks = np.zeros((wanted.size // _TILE, 3), np.int64)
-        _peaks(self._excess, wanted, peaks)
-        best = peaks[np.argsort(-np.abs(peaks[:, 0]), kind="stable")[:count]].tolist()
-        return [
-            (int(self._ones[pair]), int(self._twos[pair]), mask, 2 * peak / self.counted**0.5)
-            for peak, mask, pair in best
-            if peak
-        ]
+        unwanted = (self._twos >= self._ones) | trivial
+        tile, peaks = aligned_zeros((len(self._excess), _TILE), np.float32), []
+        for first in range(0, unwanted.size, _TILE):
+            tile[:] = self._excess[:, first : first + _TILE]
+            tile[:, unwanted[first : first + _TILE]] = 0
+            walsh.transform(tile)
+            mask, column = divmod(walsh.peak(tile), _TILE)
+            z = 2 * tile.item(mask, column) / self.counted**0.5
+            peaks.append(
+                (self._ones.item(first + column), self._twos.item(first + column), mask, z)
+            )
+        return sorted(peaks, key=lambda peak: -abs(peak[3]))[:count]

@@ -26,42 +26,45 @@ CONVINCING_BITS = 12
 
 
 @kernel
-def _degrees(values: Array, multipliers: Array, bits: Array, degrees: Array) -> None:
-    """Of the shortest recurrence in each lane, by Massey's algorithm on 64 lanes at a time."""
-    count = values.size
-    newest_first = np.empty(count, np.uint64)
-    for group in range(len(degrees)):
-        for time in range(count):
-            packed = np.uint64(0)
-            for lane in range(np.uint64(64)):
-                product = values[time] * multipliers[group, lane]
-                packed |= (product >> bits[group, lane] & np.uint64(1)) << lane
-            newest_first[count - 1 - time] = packed
-        current, previous = np.zeros(count + 2, np.uint64), np.zeros(count + 2, np.uint64)
-        current[0] = previous[count] = ~np.uint64(0)
-        longest = 0
-        for time in range(count):
-            # Starting one place lower in `previous` at each step delays it.
-            start, wrong, grows = np.uint64(count - 1 - time), np.uint64(0), np.uint64(0)
-            for lag in range(np.uint64(longest + 1)):
-                wrong ^= current[lag] & newest_first[start + lag]
-            for lane in range(np.uint64(64)):
-                degree = degrees[group, lane]
-                longer = wrong >> lane & np.uint64(2 * degree <= time)
-                grows |= longer << lane
-                degrees[group, lane] = time + 1 - degree if longer else degree
-                longest = max(longest, degrees[group, lane])
-            for lag in range(np.uint64(longest + 1)):
-                now, before = current[lag], previous[start + lag]
-                current[lag] = now ^ before & wrong
-                previous[start + lag] = now & grows | before & ~grows
+def _slice(values: Array, multipliers: Array, bits: Array, newest_first: Array) -> None:
+    for time in range(values.size):
+        packed = np.uint64(0)
+        for lane in range(np.uint64(bits.size)):
+            packed |= (values[time] * multipliers[lane] >> bits[lane] & np.uint64(1)) << lane
+        newest_first[values.size - 1 - time] = packed
+
+
+@kernel
+def _massey(newest_first: Array, current: Array, previous: Array, degrees: Array) -> None:
+    """The degree of the shortest recurrence in each of 64 lanes, by Massey's algorithm."""
+    count, longest = newest_first.size, 0
+    for time in range(count):
+        # Starting one place lower in `previous` at each step delays it.
+        start, wrong, grows = count - 1 - time, 0, 0
+        for lag in range(longest + 1):
+            wrong ^= current[lag] & newest_first[np.uint64(start + lag)]
+        for lane in range(degrees.size):
+            degree = degrees[lane]
+            longer = wrong >> lane & (2 * degree <= time)
+            grows |= longer << lane
+            degrees[lane] = degree = time + 1 - degree if longer else degree
+            longest = max(longest, degree)
+        for lag in range(longest + 1):
+            now, before = current[lag], previous[np.uint64(start + lag)]
+            current[lag] = now ^ before & wrong
+            previous[np.uint64(start + lag)] = now & grows | before & ~grows
 
 
 def degrees_of(values: Array, multipliers: Array, bits: Array) -> Array:
     """For a multiple of 64 lanes."""
-    degrees = np.zeros((bits.size // 64, 64), np.int64)
-    _degrees(values.astype(np.uint64), multipliers.reshape(-1, 64), bits.reshape(-1, 64), degrees)
-    return degrees.ravel()
+    degrees, values = np.zeros(bits.size, np.int64), values.astype(np.uint64)
+    for first in range(0, bits.size, 64):
+        group, lanes = slice(first, first + 64), np.empty(values.size, np.int64)
+        _slice(values, multipliers[group], bits[group], lanes)
+        current, previous = np.zeros((2, values.size + 2), np.int64)
+        current[0] = previous[values.size] = -1
+        _massey(lanes, current, previous, degrees[group])
+    return degrees
 
 
 def search(rotation: int, length: int, kind: WordKind, words: Words) -> Iterator[Rule]:
