@@ -18,10 +18,10 @@ NIBBLE_ROWS, BYTE_ROWS = 15, 120  # that are added up in counters of each size
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _add_columns(_typing: Any, data: Any, rows: Any, sums: Any, column: Any) -> Any:
+def _add_columns(_typing: Any, data: Any, rows: Any, sums: Any, column: Any, kept: Any) -> Any:
     """Adds bit b of data[row + i] to sums[b, column + i], for a range of rows and a vector of i.
 
-    The compiler would not keep the counters in registers by itself.
+    Unless they are `kept`, the sums start at 0. The compiler alone would not count in registers.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -35,7 +35,7 @@ def _add_columns(_typing: Any, data: Any, rows: Any, sums: Any, column: Any) -> 
             return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
 
         def add(total: Any, value: Any) -> None:
-            builder.store(builder.add(builder.load(total, align=1), value), total, align=1)
+            builder.store(builder.add(builder.load(total), value), total)
 
         def bits_of(vector: Any, shift: int, mask: int) -> Any:
             return builder.and_(builder.lshr(vector, octets(shift)), octets(mask))
@@ -55,9 +55,11 @@ def _add_columns(_typing: Any, data: Any, rows: Any, sums: Any, column: Any) -> 
         width = builder.extract_value(target.shape, 1)
         for bit in range(8):
             index = builder.add(builder.mul(width, width.type(bit)), arguments[3])
-            add(vector_at(target, index, wide), builder.zext(builder.load(counts[bit]), wide))
+            total = vector_at(target, index, wide)
+            old = builder.select(arguments[4], builder.load(total, align=1), wide(0))
+            builder.store(builder.add(old, builder.zext(builder.load(counts[bit]), wide)), total, 1)
 
-    return numba.void(data, rows, sums, column), generate
+    return numba.void(data, rows, sums, column, kept), generate
 
 
 @kernel
@@ -66,26 +68,25 @@ def _fold(padded: Array, size: int, periods: Array, ones: Array, extremes: Array
     for index in range(periods.size):
         period = periods[index]
         width = max(1, ROW_BYTES // period) * period
-        for bit in range(8):
-            for column in range(width):
-                ones[bit, column] = 0
         for first in range(0, size, BYTE_ROWS * width):
             stop = min(size, first + BYTE_ROWS * width)
             for column in range(0, width, VECTOR_BYTES):
-                _add_columns(padded, (first + column, stop, width), ones, column)
+                _add_columns(padded, (first + column, stop, width), ones, column, first > 0)
         rows, rest, extreme = size // period, size % period, np.int32(0)
-        for bit in range(8):
-            for column in range(width - 1, period - 1, -1):
-                ones[bit, column - period] += ones[bit, column]
-            for column in range(period):
-                excess = np.int32(2 * ones[bit, column] - rows - (column < rest))
+        for bit in range(len(ones)):
+            column = width
+            while column > period:
+                column -= 1
+                ones[bit, np.uint64(column - period)] += ones[bit, np.uint64(column)]
+            for cell in range(period):
+                excess = np.int32(2 * ones[bit, cell] - rows - (np.int32(cell) < np.int32(rest)))
                 extreme = max(extreme, excess, np.int32(-excess))
         extremes[index] = extreme
 
 
 def _folds(data: Array, periods: Array) -> tuple[Array, Array]:
-    padded = np.concatenate([data, np.zeros(VECTOR_BYTES, np.uint8)])
-    ones = np.empty((8, max(ROW_BYTES, periods[-1]) + VECTOR_BYTES), np.int32)
+    padded = np.concatenate([data, np.zeros(VECTOR_BYTES, np.uint8)])  # for the last vector
+    ones = np.zeros((8, max(ROW_BYTES, periods[-1]) + VECTOR_BYTES), np.int32)
     extremes = np.empty(periods.size, np.int64)
     _fold(padded, data.size, periods, ones, extremes)
     return ones[:, : periods[-1]], extremes

@@ -68,10 +68,10 @@ def strongest_factors(table: Array, least: int = 0) -> list[int]:
     """Of the sum of an index's base-4 digits that leans most. It is not 0 if `least` is 1."""
     bits = table.size.bit_length() - 1
     cells = table.astype(np.complex64).reshape(4 ** (bits // 4), -1)
-    for _ in range(2):  # the high digits, then the low ones
-        walsh.transform(cells, 1j)
-        cells = cells.T.copy()
-    best = least + int(np.abs(cells).ravel()[least:].argmax())
+    walsh.transform(cells, 1j)  # the high digits
+    walsh.transform(cells := cells.T.copy(), 1j)
+    low, high = divmod(least + int(np.abs(cells).ravel()[least:].argmax()), cells.shape[1])
+    best = high * len(cells) + low
     return [(0, 2, 1, 3)[best >> place & 3] for place in range(0, bits, 2)]
 
 

@@ -5,9 +5,13 @@ Berlekamp-Massey. With many it does that of elimination on a window of n bits, b
 each lane instead of n^3, because each equation is the one before it moved on by a step.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from randtest.codes.shared import gf2
 from randtest.codes.shared.aligned import aligned_zeros
@@ -16,7 +20,7 @@ from randtest.core.samples import Array
 
 # Random lanes give a false relation about once in 2^this searches.
 CAUTION_BITS = 9
-_BLOCK = 16  # rows are xored in whole blocks of words: a ragged end would cost more
+_BLOCK = 8  # rows are xored in whole blocks of words: a ragged end would cost more
 
 
 class BitRelation(NamedTuple):
@@ -42,6 +46,27 @@ def window_lanes(values: Array, bits: int, span: int, length: int, step: int = 1
     return words[:bits].swapaxes(0, 1).reshape(-1, width)
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _xor_block(_typing: Any, rows: Any, _target: Any, _source: Any, _shift: Any) -> Any:
+    """Into a block of rows.flat from `target` on, xors the one from bit `shift` of `source` on."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        block = ir.VectorType(ir.IntType(64), _BLOCK)
+        data = context.make_array(rows)(context, builder, arguments[0]).data
+        target, source, shift = arguments[1:]
+        places = (target, builder.add(source, source.type(1)), source)
+        pointers = [builder.bitcast(builder.gep(data, [at]), block.as_pointer()) for at in places]
+        old, high, low = (builder.load(pointer, align=8) for pointer in pointers)
+        shifts = block(None)
+        for lane in range(_BLOCK):
+            shifts = builder.insert_element(shifts, shift, cgutils.int32_t(lane))
+        kind = ir.FunctionType(block, [block] * 3)
+        funnel = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fshr.v{_BLOCK}i64")
+        builder.store(builder.xor(old, builder.call(funnel, [high, low, shifts])), pointers[0], 8)
+
+    return numba.void(rows, numba.int64, numba.int64, numba.int64), generate
+
+
 @kernel
 def _cancel(
     rows: Array, start: int, length: int, run: int, degrees: Array, right_since: Array, wrong: Array
@@ -52,34 +77,27 @@ def _cancel(
     are wrong at a step, the one of least degree corrects the others, and is itself delayed by one
     step. The delay is only counted, in `degrees`. Any bits before `start` are carried along.
     """
-    count, one = len(rows), np.uint64(1)
+    count, width = rows.shape
     for time in range(length):
-        wrongs = 0
+        # Without branches, which random bits would defeat.
+        wrongs, least = 0, 1 << 62
         for row in range(count):
-            at = np.uint64(start + time - degrees[row])
-            wrong[wrongs] = row
-            wrongs += rows[row, at >> np.uint64(6)] >> (at & np.uint64(63)) & one == one
-        pivot = wrong[0]
+            at = start + time - degrees[row]
+            wrong[np.uint64(wrongs)] = row
+            wrongs += np.int64(rows[row, np.uint64(at >> 6)]) >> (at & 63) & 1
         for i in range(wrongs):
-            right_since[wrong[i]] = time + 1
-            if degrees[wrong[i]] < degrees[pivot]:
-                pivot = wrong[i]
-        for i in range(wrongs):
-            row = wrong[i]
-            if row == pivot:
-                continue
-            low = np.uint64(0 if start else time - degrees[row] >> 6 & -_BLOCK)
-            high = np.uint64((start + length - degrees[row] >> 6) + _BLOCK & -_BLOCK)
-            gap = degrees[row] - degrees[pivot]
-            skip, shift = np.uint64(gap >> 6), np.uint64(gap & 63)
-            if gap == 0:
-                for k in range(low, high):
-                    rows[row, k] ^= rows[pivot, k]
-            else:
-                for k in range(low, high):
-                    above = rows[pivot, k + skip + one] << one << (np.uint64(63) - shift)
-                    rows[row, k] ^= rows[pivot, k + skip] >> shift | above
-        degrees[pivot] += wrongs > 0
+            right_since[np.uint64(wrong[i])] = time + 1
+            least = min(least, degrees[np.uint64(wrong[i])] << 32 | i)
+        pivot, degree = wrong[np.uint32(least)], least >> 32
+        wrong[np.uint32(least)] = wrong[wrongs - 1]
+        for i in range(wrongs - 1):
+            own = degrees[np.uint64(wrong[i])]
+            target, source = wrong[i] * width, pivot * width + (own - degree >> 6)
+            word = 0 if start else time - own >> 6 & -_BLOCK
+            while word <= start + length - own >> 6:
+                _xor_block(rows, target + word, source + word, own - degree & 63)
+                word += _BLOCK
+        degrees[np.uint64(pivot)] += wrongs > 0
         if time & 7 == 7 or time == length - 1:
             for row in range(count):
                 if time + 1 - right_since[row] >= run:

@@ -28,49 +28,62 @@ COUNTER_PERIOD = 16
 
 
 @kernel
-def _nearest_pairs(
-    columns: Array, first: Array, second: Array, new: int, pairs: Array, table: Array, best: Array
-) -> int:
-    """Ones less zeros in the most lopsided xor found of an early and a late pair, put in `best`.
+def _near_pairs(pairs: Array, new: int, table: Array, near: Array) -> int:
+    """Fills rows of `near` with an early and a late pair that mostly agree or differ; counts them.
 
     Two pairs of bits that agree often will now and then agree RUN_BITS times running, and a table
     finds all such pairs of pairs at once. The first `new` pairs are the early ones.
     """
-    blocks, extreme = len(columns), 0
-    for block in range(blocks):
-        for i in range(first.size):
-            pairs[i] = columns[block, first[i]] ^ columns[block, second[i]]
-        for shift in range(0, 64, RUN_BITS):
-            for late in range(np.uint64(new), np.uint64(first.size)):
-                table[np.uint16(pairs[late] >> shift)] = late
-            for twice in range(2 * new):
-                i = twice >> 1
-                target = pairs[i] ^ -(twice & 1)
-                j = table[np.uint16(target >> shift)]
-                if popcount(target ^ pairs[j]) <= MOST_MISSES_IN_64:
-                    excess = -64 * blocks
-                    for at in range(blocks):
-                        left = columns[at, first[i]] ^ columns[at, second[i]]
-                        excess += 2 * popcount(
-                            left ^ columns[at, first[j]] ^ columns[at, second[j]]
-                        )
-                    if abs(excess) > abs(extreme):
-                        extreme, best[0], best[1] = excess, i, j
-    return extreme
+    count = shift = np.uint64(0)
+    for _ in range(len(near) // (2 * new)):  # one for each run in a word
+        for late in range(np.uint64(new), np.uint64(pairs.size)):
+            table[np.uint16(pairs[late] >> shift)] = late
+        for early in range(new):
+            for target in (pairs[early], ~pairs[early]):
+                other = table[np.uint16(target >> shift)]
+                near[count, 0], near[count, 1] = early, other
+                count += np.uint64(popcount(target ^ pairs[other]) <= MOST_MISSES_IN_64)
+        shift += np.uint64(RUN_BITS)
+    return int(count)
+
+
+@kernel
+def _most_lopsided(rows: Array, sides: Array, near: Array, best: Array) -> None:
+    """Keeps in `best` the ones less zeros of the most lopsided xor of two pairs, and those two."""
+    for index in range(len(near)):
+        i, j = near[index, 0], near[index, 1]
+        a, b, c, d = sides[0, i], sides[1, i], sides[0, j], sides[1, j]
+        excess = -64 * rows.shape[1]
+        for k in range(rows.shape[1]):
+            excess += 2 * popcount(rows[a, k] ^ rows[b, k] ^ rows[c, k] ^ rows[d, k])
+        if abs(excess) > abs(best[0]):
+            best[0], best[1], best[2] = excess, i, j
+
+
+@kernel
+def _xor_pairs(column: Array, pairs: Array) -> None:
+    """In the order of np.triu_indices."""
+    done = 0
+    for one in range(column.size):
+        for two in range(one + 1, column.size):
+            pairs[np.uint64(done + two - one - 1)] = column[one] ^ column[np.uint64(two)]
+        done += column.size - one - 1
 
 
 def search_quadruples(span: int, times: int, kind: WordKind, words: Words) -> Iterator[Rule]:
     """Up to four bits: a row of zeros stands for one that is not needed."""
     bits = window_lanes(words.values, kind.bits, span, times)
-    columns = np.ascontiguousarray(np.concatenate([bits, np.zeros_like(bits[:1])]).T)
-    first, second = (side.astype(np.uint32) for side in np.triu_indices(len(bits) + 1, 1))
-    new = int(np.sum(first < kind.bits))  # a check can be moved to end at the newest word
-    pairs, best = np.empty(first.size, np.int64), np.zeros(2, np.int64)
-    table = np.full(1 << RUN_BITS, new, np.uint32)
-    excess = _nearest_pairs(columns.view(np.int64), first, second, new, pairs, table, best)
-    if is_convincing(excess, times, new * first.size):
-        rows = (int(row) for row in (*first[best], *second[best]) if row < len(bits))
-        yield check(kind, [divmod(row, kind.bits) for row in rows], int(excess > 0))
+    rows = np.concatenate([bits, np.zeros_like(bits[:1])])
+    sides = np.array(np.triu_indices(len(rows), 1), np.uint32)
+    new = int(np.sum(sides[0] < kind.bits))  # a check can be moved to end at the newest word
+    pairs, table = np.empty(sides.shape[1], np.uint64), np.full(1 << RUN_BITS, new, np.uint32)
+    near, best = np.empty((64 // RUN_BITS * 2 * new, 2), np.uint32), np.zeros(3, np.int64)
+    for column in rows.T.copy():
+        _xor_pairs(column, pairs)
+        _most_lopsided(rows, sides, near[: _near_pairs(pairs, new, table, near)], best)
+    if is_convincing(int(best[0]), times, new * pairs.size):
+        chosen = (row for row in sides[:, best[1:]].ravel().tolist() if row < len(bits))
+        yield check(kind, [divmod(row, kind.bits) for row in chosen], int(best[0] > 0))
 
 
 def _biased_triple(firsts: Array, rows: Array) -> tuple[list[int], int] | None:

@@ -2,7 +2,7 @@
 
 Predicts: the xor of some bits of a 24-bit window. A Walsh-Hadamard transform of the past windows'
 counts tries all 16 million choices of bits at once, and the few most lopsided are bet on.
-Fair because: each window's xor includes a bit that no earlier one of the same rule has used.
+Fair because: the masks are learnt from earlier chunks, and half of the newest byte's values fit.
 Catches: small chaotic generators and weak mixers, whose carries leave linear approximations.
 """
 
@@ -40,7 +40,7 @@ def _tally(windows: Array, signs: Array, table: Array) -> None:
     for i in range(windows.size):
         prefetch(table, windows[np.uint64(min(i + AHEAD, windows.size - 1))] // ROW_BYTES * 8)
         row, low = np.uint64(windows[i] // ROW_BYTES), np.uint64(windows[i] % ROW_BYTES)
-        for word in range(8):
+        for word in range(table.shape[1]):
             table[row, word] += signs[low, word]
 
 

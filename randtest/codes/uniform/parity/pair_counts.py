@@ -1,20 +1,21 @@
 """Finds the most biased xor of any two bits of a record and any bits of the record's class.
 
 Records are gathered by class. Each full bucket is transposed, so that one population count compares
-two bits in 64 records. A Walsh transform over the classes then tries every xor of the class's bits.
+two bits in 128 records. A Walsh transform over the classes then tries every xor of the class's bits.
 """
 
 import numpy as np
 
 from randtest.codes.shared import gf2, walsh
 from randtest.codes.shared.aligned import aligned_zeros
-from randtest.core.jit import kernel, popcount
+from randtest.core.jit import kernel, popcount, prefetch
 from randtest.core.samples import Array
 
 _LAYERS = 8
 BUCKET = 64 * _LAYERS
 _ROW_STEP = 16  # rows of pairs are padded to whole vectors
 _TILE = 128  # pairs that are transformed together; it divides their number
+_AHEAD = 16
 _BATCH = 32  # buckets that are transposed together
 
 
@@ -25,12 +26,13 @@ def _gather(
     """Moves full buckets to the batch, and their classes to `homes`. Returns the records taken."""
     parts, full = records.shape[1], 0
     for i in range(classes.size):
-        home = classes[i]
+        home, soon = classes[i], classes[np.uint64(min(i + _AHEAD, classes.size - 1))]
+        prefetch(buckets, soon * buckets.shape[1] + (filled[soon] + 1) * parts)
         for part in range(parts):
             buckets[home, np.uint64(filled[home] * parts + part)] = records[i, part]
         filled[home] += 1
         if filled[home] == BUCKET:
-            for row in range(64):
+            for row in range(len(batch)):
                 for k in range(batch.shape[2]):
                     batch[row, full, k] = buckets[home, np.uint64(row * batch.shape[2] + k)]
             filled[home], homes[full] = 0, home
@@ -53,7 +55,7 @@ def _count_pairs(
     for slot in range(homes.size):
         for bit in range(own.size):
             total = 0
-            for layer in range(_LAYERS // 2):
+            for layer in range(len(planes) // 2):
                 at = np.uint64(2 * layer * parts + (bit >> 6))
                 a, b = batch[bit & 63, slot, at], batch[bit & 63, slot, at + np.uint64(parts)]
                 planes[2 * layer, bit], planes[2 * layer + 1, bit] = a, b
@@ -106,11 +108,11 @@ class PairCounts:
     def most_biased(self, class_bits: Array, count: int) -> list[tuple[int, int, int, float]]:
         """Two bits, not both in `class_bits`; a mask of the class; and their xor's z-score."""
         trivial = np.isin(self._ones, class_bits) & np.isin(self._twos, class_bits)
-        unwanted = (self._twos >= self._ones) | trivial
+        wanted = ((self._twos < self._ones) & ~trivial).astype(np.float32)
         tile, peaks = aligned_zeros((len(self._excess), _TILE), np.float32), []
-        for first in range(0, unwanted.size, _TILE):
+        for first in range(0, wanted.size, _TILE):
             tile[:] = self._excess[:, first : first + _TILE]
-            tile[:, unwanted[first : first + _TILE]] = 0
+            tile *= wanted[first : first + _TILE]
             walsh.transform(tile)
             mask, column = divmod(walsh.peak(tile), _TILE)
             z = 2 * tile.item(mask, column) / self.counted**0.5

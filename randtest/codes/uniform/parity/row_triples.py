@@ -20,7 +20,7 @@ def _scan(pairs: Array, rows: Array, least: int, constant: int, best: Array) -> 
         for c in range(tile + 1, len(rows)):
             for b in range(tile, min(tile + TILE, c)):
                 excess = half = 0
-                while half < 2 and abs(excess) >= half * least:
+                while half < rows.shape[1] and abs(excess) >= half * least:
                     ones = 0
                     for k in range(width):
                         at = np.uint64(half)

@@ -34,26 +34,27 @@ def _correlate(
     old: Array, new: Array, offset: int, bits: int, masks: Array, sums: Array, squares: Array
 ) -> None:
     """Row r is for the rotation r, or the plain word if r is 0. The last row is for the xor."""
-    classes, done = sums.shape[1], 0
+    classes = sums.shape[1]
+    done = 0
     while done < new.size:
         first = (offset + done) % classes
         count = min(classes - first, new.size - done)
-        for row in range(len(masks)):
-            # Each step is cut to 32 bits, so that twice as many fit a vector.
-            mask, turned, down, up = masks[row], np.uint32(-(row > 0)), row & 31, bits - row & 31
-            width = popcount(mask)
+        before, after = old[done : done + count], new[done : done + count]
+        for rotation in range(masks.size):
+            mask, width = masks[rotation], popcount(masks[rotation])
+            spread = np.uint64(1 << bits | 1 if rotation else 0)
+            shift = np.uint64(rotation)
+            row_sums, row_squares = sums[rotation, first:], squares[rotation, first:]
             for i in range(count):
-                x, y = old[np.uint64(done + i)], new[np.uint64(done + i)]
-                x = np.uint32(x ^ (np.uint32(x >> down) | np.uint32(x << up)) & turned)
-                y = np.uint32(y ^ (np.uint32(y >> down) | np.uint32(y << up)) & turned)
-                slope = np.int32(2 * popcount(np.uint32(x & mask)) - width)
-                excess = np.int32(2 * popcount(np.uint32(y & mask)) - width)
-                sums[row, np.uint64(first + i)] += slope * excess
-                squares[row, np.uint64(first + i)] += slope * slope
+                x, y = np.uint64(before[i]), np.uint64(after[i])
+                slope = 2 * popcount((x ^ x * spread >> shift) & mask) - width
+                excess = 2 * popcount((y ^ y * spread >> shift) & mask) - width
+                row_sums[i] += np.int32(slope) * np.int32(excess)
+                row_squares[i] += np.int32(slope) * np.int32(slope)
+        row_sums, row_squares = sums[-1, first:], squares[-1, first:]
         for i in range(count):
-            differing = np.uint32(old[np.uint64(done + i)] ^ new[np.uint64(done + i)])
-            sums[-1, np.uint64(first + i)] += 2 * popcount(differing) - bits
-            squares[-1, np.uint64(first + i)] += 1
+            row_sums[i] += 2 * popcount(np.uint64(before[i] ^ after[i])) - bits
+            row_squares[i] += 1
         done += count
 
 
@@ -63,7 +64,7 @@ class Weights(Probe):
         self._class_bits = class_bits
         # Around each cycle of a rotation the xors sum to 0. Without one of them, the rest are free.
         bound = [math.gcd(rotation, bits) % bits for rotation in range(bits // 2 + 1)]
-        self._masks = np.array([(1 << bits) - (1 << count) for count in bound], np.uint32)
+        self._masks = np.array([(1 << bits) - (1 << count) for count in bound], np.uint64)
         widths = bits - np.array(bound)
         self._widths = np.append(widths, bits)[:, None]
         self._final_variances = length * np.append(widths**2, bits)[:, None]
