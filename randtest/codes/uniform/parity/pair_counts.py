@@ -1,7 +1,7 @@
 """Finds the most biased xor of any two bits of a record and any bits of the record's class.
 
 Records are gathered by class. Each full bucket is transposed, so that one population count compares
-two bits in 128 records. A Walsh transform over the classes then tries every xor of the class's bits.
+two bits in many records. A Walsh transform over the classes then tries every xor of their bits.
 """
 
 import numpy as np
