@@ -5,16 +5,22 @@ Berlekamp-Massey. With many it does that of elimination on a window of n bits, b
 each lane instead of n^3, because each equation is the one before it moved on by a step.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
+from randtest.codes.shared import gf2
+from randtest.codes.shared.aligned import aligned_zeros
 from randtest.core.jit import kernel
 from randtest.core.samples import Array
 
 # Random lanes give a false relation about once in 2^this searches.
 CAUTION_BITS = 9
-_BLOCK = 16  # rows are xored in whole blocks of words: a ragged end would cost more
+_BLOCK = 8  # rows are xored in whole blocks of words: a ragged end would cost more
 
 
 class BitRelation(NamedTuple):
@@ -25,69 +31,73 @@ class BitRelation(NamedTuple):
     parity: int
 
 
-@kernel
-def _pack(values: Array, lags: Array, bits: Array, step: int, length: int, rows: Array) -> None:
-    column = np.zeros(rows.shape[1] * 64, np.uint64)
-    for lane in range(len(rows)):
-        if lane == 0 or lags[lane] != lags[lane - 1]:
-            for age in range(length):
-                column[age] = values[np.uint64(values.size - 1 - lags[lane] - age * step)]
-        bit = np.uint64(bits[lane])
-        for word in range(rows.shape[1]):
-            packed, first = np.uint64(0), np.uint64(64 * word)
-            for place in range(np.uint64(64)):
-                packed |= (column[first + place] >> bit & np.uint64(1)) << place
-            rows[lane, word] = packed
-
-
 def window_lanes(values: Array, bits: int, span: int, length: int, step: int = 1) -> Array:
     """Row lag * bits + b is bit b of x[t - lag] at `length` times, `step` apart, newest first."""
     needed = (length - 1) * step + span
     if needed > values.size:
         raise IndexError("a lane runs past the values")
-    rows = np.empty((span * bits, -(-length // 64)), np.uint64)
-    lags, places = np.divmod(np.arange(span * bits), bits)
-    _pack(values[-needed:].astype(np.uint64), lags, places, step, length, rows)
-    return rows
+    width, item = -(-length // 64), values.itemsize
+    padded = np.zeros(64 * width * step + span, values.dtype)
+    padded[:needed] = values[: -needed - 1 : -1]
+    strides = step * item, item, 64 * step * item
+    words = np.ndarray((64, span, width), values.dtype, padded, 0, strides).astype(np.uint64, "C")
+    words[length - 64 * (width - 1) :, :, -1] = 0
+    gf2.transpose(words.ravel())
+    return words[:bits].swapaxes(0, 1).reshape(-1, width)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _xor_block(_typing: Any, rows: Any, _target: Any, _source: Any, _shift: Any) -> Any:
+    """Into a block of rows.flat from `target` on, xors the one from bit `shift` of `source` on."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        block = ir.VectorType(ir.IntType(64), _BLOCK)
+        data = context.make_array(rows)(context, builder, arguments[0]).data
+        target, source, shift = arguments[1:]
+        places = (target, builder.add(source, source.type(1)), source)
+        pointers = [builder.bitcast(builder.gep(data, [at]), block.as_pointer()) for at in places]
+        old, high, low = (builder.load(pointer, align=8) for pointer in pointers)
+        shifts = block(None)
+        for lane in range(_BLOCK):
+            shifts = builder.insert_element(shifts, shift, cgutils.int32_t(lane))
+        kind = ir.FunctionType(block, [block] * 3)
+        funnel = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fshr.v{_BLOCK}i64")
+        builder.store(builder.xor(old, builder.call(funnel, [high, low, shifts])), pointers[0], 8)
+
+    return numba.void(rows, numba.int64, numba.int64, numba.int64), generate
 
 
 @kernel
-def _cancel(rows: Array, start: int, length: int, run: int, degrees: Array) -> int:
+def _cancel(
+    rows: Array, start: int, length: int, run: int, degrees: Array, right_since: Array, wrong: Array
+) -> int:
     """The first row that needs no correction for `run` steps, or -1.
 
     From bit `start` on, a row holds what some relation leaves over at each time. Of the rows that
     are wrong at a step, the one of least degree corrects the others, and is itself delayed by one
     step. The delay is only counted, in `degrees`. Any bits before `start` are carried along.
     """
-    count, one = len(rows), np.uint64(1)
-    right_since, wrong = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    count, width = rows.shape
     for time in range(length):
-        wrongs = 0
+        # Without branches, which random bits would defeat.
+        wrongs, least = 0, 1 << 62
         for row in range(count):
-            at = np.uint64(start + time - degrees[row])
-            wrong[wrongs] = row
-            wrongs += rows[row, at >> np.uint64(6)] >> (at & np.uint64(63)) & one == one
-        pivot = wrong[0]
+            at = start + time - degrees[row]
+            wrong[np.uint64(wrongs)] = row
+            wrongs += np.int64(rows[row, np.uint64(at >> 6)]) >> (at & 63) & 1
         for i in range(wrongs):
-            right_since[wrong[i]] = time + 1
-            if degrees[wrong[i]] < degrees[pivot]:
-                pivot = wrong[i]
-        for i in range(wrongs):
-            row = wrong[i]
-            if row == pivot:
-                continue
-            low = np.uint64(0 if start else time - degrees[row] >> 6 & -_BLOCK)
-            high = np.uint64((start + length - degrees[row] >> 6) + _BLOCK & -_BLOCK)
-            gap = degrees[row] - degrees[pivot]
-            skip, shift = np.uint64(gap >> 6), np.uint64(gap & 63)
-            if gap == 0:
-                for k in range(low, high):
-                    rows[row, k] ^= rows[pivot, k]
-            else:
-                for k in range(low, high):
-                    above = rows[pivot, k + skip + one] << one << (np.uint64(63) - shift)
-                    rows[row, k] ^= rows[pivot, k + skip] >> shift | above
-        degrees[pivot] += wrongs > 0
+            right_since[np.uint64(wrong[i])] = time + 1
+            least = min(least, degrees[np.uint64(wrong[i])] << 32 | i)
+        pivot, degree = wrong[np.uint32(least)], least >> 32
+        wrong[np.uint32(least)] = wrong[wrongs - 1]
+        for i in range(wrongs - 1):
+            own = degrees[np.uint64(wrong[i])]
+            target, source = wrong[i] * width, pivot * width + (own - degree >> 6)
+            word = 0 if start else time - own >> 6 & -_BLOCK
+            while word <= start + length - own >> 6:
+                _xor_block(rows, target + word, source + word, own - degree & 63)
+                word += _BLOCK
+        degrees[np.uint64(pivot)] += wrongs > 0
         if time & 7 == 7 or time == length - 1:
             for row in range(count):
                 if time + 1 - right_since[row] >= run:
@@ -99,9 +109,7 @@ def _rows(lanes: Array, front: int) -> Array:
     """A lane of ones, for the constant, and then the lanes, after `front` empty words."""
     count, words = lanes.shape
     width = front + words + 2 * _BLOCK & -_BLOCK
-    space = np.zeros((count + 1) * width + 8, np.uint64)
-    aligned = space[-space.ctypes.data % 64 // 8 :]
-    rows = aligned[: (count + 1) * width].reshape(count + 1, width)
+    rows = aligned_zeros((count + 1, width), np.uint64)
     rows[0, front : front + words] = ~np.uint64(0)
     rows[1:, front : front + words] = lanes
     return rows
@@ -120,17 +128,17 @@ def length_needed(lanes: int, degree: int) -> int:
 def shortest_relation(lanes: Array, length: int, least_run: int = 0) -> BitRelation | None:
     """Lanes run newest first, so a relation that set in late shows too. Its least lag is 0."""
     count, run = len(lanes) + 1, max(least_run, confirmations(len(lanes), length))
-    degrees = np.zeros(count, np.int64)
-    if _cancel(_rows(lanes, 0), 0, length, run, degrees) < 0:
+    state = np.zeros((3, count), np.int64)
+    if _cancel(_rows(lanes, 0), 0, length, run, *state) < 0:
         return None
     # Run again, now with a field for each lane's coefficients before the bits of each row.
-    field = int(degrees.max()) + 1
+    field = int(state[0].max()) + 1
     front = count * field // 64 + 1
     rows, tops = _rows(lanes, front), np.arange(1, count + 1) * field - 1
     rows[np.arange(count), tops // 64] = np.uint64(1) << (tops % 64).astype(np.uint64)
-    degrees[:] = 0
-    found = _cancel(rows, 64 * front, length, run, degrees)
-    fields = np.unpackbits(rows[found].astype("<u8").view(np.uint8), bitorder="little")
+    state[:] = 0
+    found = _cancel(rows, 64 * front, length, run, *state)
+    fields = gf2.unpacked(rows[found])
     lane, place = np.divmod(np.flatnonzero(fields[: count * field]), field)
     data = lane > 0
     if not data.any():
