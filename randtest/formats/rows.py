@@ -103,8 +103,9 @@ def _places_of(table: Array, items: Items) -> Array:
     if isinstance(listed := items.listed, range):
         with np.errstate(invalid="ignore"):
             whole = table.astype(np.int64)
-        inside = (whole == table) & (whole >= listed.start) & (whole < listed.stop)
-        return np.where(inside, whole - listed.start, FOREIGN).astype(np.int32)
+        places = (whole - listed.start).astype(np.int32)
+        places[(whole != table) | (whole < listed.start) | (whole >= listed.stop)] = FOREIGN
+        return places
     distinct, which = np.unique(table, return_inverse=True)
     return np.array([items[_spell(it)] for it in distinct], np.int32)[which].reshape(table.shape)
 

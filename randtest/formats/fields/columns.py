@@ -58,11 +58,14 @@ def _keep_columns(
     `ends` gets the offset of each delimiter of a row, as far as it has room.
     """
     row_start = column = found = bad_row = fault = 0
-    quoted = in_quotes = cell_filled = row_filled = False
+    quoted = in_quotes = cell_filled = row_filled = chosen = False
     wanted = 1 if last == ONWARD else last - first + 1
     for at in range(text.size):
         char = text[at]
         blank = char <= SPACE
+        if cell_filled and char > QUOTE and char != delimiter:  # as most are
+            text[at] = char if chosen else GONE
+            continue
         chosen = first <= column <= last
         if char == NEWLINE and not in_quotes:
             if row_filled and not fault:

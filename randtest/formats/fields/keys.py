@@ -10,7 +10,7 @@ from randtest.formats.fields.lines import COMMENTED
 from randtest.formats.values.parser import FILL, UnreadableError
 
 NEWLINE, SPACE, BACKSLASH, COMMA, GONE, MARKER = b"\n \\," + FILL + COMMENTED
-OPENERS, CLOSERS = tuple(b"[{("), tuple(b"]})")
+_NESTING = np.array([(char in b"[{(") - (char in b"]})") for char in range(256)])
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def _keep_values(text: Array, key: Array, wanted_depth: int, required: bool) -> 
             matched += 1
         if matched == key.size:
             first, last, stop = _value_after(text, at + matched, key[0])
-            text[at:first] = GONE
-            text[last:stop] = GONE
+            _blank(text, at, first)
+            _blank(text, last, stop)
             text[at] = NEWLINE if found else GONE  # between the values of one line
             found += 1
             bad_line = start if bad_line < 0 and first == last else bad_line
@@ -51,11 +51,17 @@ def _keep_values(text: Array, key: Array, wanted_depth: int, required: bool) -> 
             start, found, depth, strings = stop, 0, 0, 0
         elif char != MARKER:
             stop = _after_string(text, at) if char == key[0] else stop
-            strings += char > SPACE and char not in OPENERS and char not in CLOSERS
-            depth += (char in OPENERS) - (char in CLOSERS)
-            text[at:stop] = GONE
+            strings += char > SPACE and not _NESTING[char]
+            depth += _NESTING[char]
+            _blank(text, at, stop)
         at = stop
     return bad_line
+
+
+@kernel
+def _blank(text: Array, start: int, stop: int) -> None:
+    for at in range(np.uint64(start), np.uint64(stop)):
+        text[at] = GONE
 
 
 @kernel
@@ -67,9 +73,12 @@ def _value_after(text: Array, at: int, quote: int) -> tuple[int, int, int]:
         stop = _after_string(text, at)
         return at + 1, max(at + 1, stop - 1), stop
     stop, depth = at, 0
-    while text[stop] != NEWLINE and (depth or not (text[stop] == COMMA or text[stop] in CLOSERS)):
-        depth += (text[stop] in OPENERS) - (text[stop] in CLOSERS)
-        stop = _after_string(text, stop) if text[stop] == quote else stop + 1
+    while True:
+        char = text[np.uint64(stop)]
+        if char == NEWLINE or (not depth and (char == COMMA or _NESTING[char] < 0)):
+            break
+        depth += _NESTING[char]
+        stop = _after_string(text, stop) if char == quote else stop + 1
     return at, at if depth else stop, stop
 
 

@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from itertools import repeat
 
+import numpy as np
+
+from randtest.core.jit import kernel
+from randtest.core.samples import Array
 from randtest.formats.values.parser import FILL, UnreadableError
 
 COMMENTED = b"\x1c"  # stands where a comment began, so that it is not counted as a blank line
 COLOUR = rb"\x1b\[[0-9;]*[mK]"
+MARK = FILL.decode()
+NEWLINE, GONE = b"\n" + FILL
+# Patterns that can neither match a line end nor look past one. In a class, \b is a backspace.
+_WITHIN_A_LINE = re.compile(r"(?:\\[ -/:-@\[-`{-~dwS]|\\b(?!-)|\(\?:|(?!\(\?|\[\^)[^\0-\n\\])*")
 _LOOKALIKES = {"\ufeff": "", "\u200b": "", "\u00a0": " ", "\u202f": " ", "\u2212": "-"}
 
 
@@ -38,13 +45,54 @@ def without_comments(text: bytes, comment: bytes, begun: bool = False) -> bytes:
 
 def matching(text: bytes, pattern: str) -> tuple[bytes, UnreadableError | None]:
     """Of each whole line, only what matches: the first group that takes part, or else all."""
-    matcher, sizes = re.compile(pattern), list(map(len, text.split(b"\n")))
-    lines = text.replace(FILL, b"").decode(errors="surrogateescape").split("\n")[:-1]
-    found, group = list(map(matcher.search, lines)), min(1, matcher.groups)
-    data = [(it[group] or next(filter(None, it.groups()), "")) if it else "" for it in found]
-    fault = None
-    if data.count("") > found.count(None):
-        at = next(at for at, it in enumerate(found) if it and not data[at])
-        fault = UnreadableError(sum(sizes[:at]) + at, "it matches, but its data is empty")
-    parts = "\n".join([*data, ""]).encode(errors="surrogateescape").split(b"\n")
-    return b"\n".join(map(bytes.ljust, parts, [*sizes[:-1], 0], repeat(FILL))), fault
+    text, matcher, fault = text[: text.rfind(b"\n") + 1], re.compile(pattern), None
+    kept = np.frombuffer(text, np.uint8).copy()
+    lines = text.replace(FILL, b"").decode(errors="surrogateescape")
+    count = int(np.count_nonzero(kept == NEWLINE))
+    if (marked := _marked_at_once(lines, matcher, count)) is None:
+        group = min(1, matcher.groups)
+        data = [
+            (it[group] or next(filter(None, it.groups()), "\n")) if it else ""
+            for it in map(matcher.search, lines.split("\n")[:-1])
+        ]
+        marked = _marked(data)
+        if "\n" in data:
+            rest = text.split(b"\n", data.index("\n"))[-1]
+            fault = UnreadableError(len(text) - len(rest), "it matches, but its data is empty")
+    _keep_data(kept, np.frombuffer(marked.encode(errors="surrogateescape"), np.uint8))
+    return kept.tobytes(), fault
+
+
+def _marked(data: list[str]) -> str:
+    return (2 * MARK).join(["", *data, ""])[1:-1]
+
+
+def _marked_at_once(lines: str, matcher: re.Pattern[str], count: int) -> str | None:
+    """None if each line must be searched by itself, which takes twice as long."""
+    if matcher.groups > 1 or not _WITHIN_A_LINE.fullmatch(matcher.pattern):
+        return None
+    to_line_end = re.compile(rf"(?m)({'?:' * matcher.groups}{matcher.pattern}).*\n")
+    if not all(data := to_line_end.findall(lines)):
+        return None
+    return _marked(data) if len(data) == count else MARK.join(to_line_end.split(lines))
+
+
+@kernel
+def _keep_data(text: Array, marked: Array) -> None:
+    """Leaves only each line's data, at its start.
+
+    In `marked`, a line that matches ends with its data between two MARKs, and others as they did.
+    """
+    at, is_data = np.uint64(0), False
+    for char in marked:
+        if char == GONE:
+            is_data = not is_data
+        is_mark = char in (GONE, NEWLINE)
+        if is_data and not is_mark:
+            text[at] = char
+            at += np.uint64(1)
+        elif is_mark and not is_data:
+            while text[at] != NEWLINE:
+                text[at] = GONE
+                at += np.uint64(1)
+            at += np.uint64(1)

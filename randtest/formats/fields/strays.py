@@ -16,8 +16,8 @@ FEW_BLANKS = 8
 SUMMARY = rb'\n"?(?i:((?:Grand )?Totals?|Sum|Average|Mean|Count)):?"?[,;\t]'
 TOO_MANY_BLANKS = "so many lines above it are blank that they may be missing values"
 EMPTY_CELL = "a value is missing between two delimiters: if it is not, give --column 1-"
-# What a character is to the kernel, and what a line is.
-USUAL, OTHER, MARK, PADDING, COMMA, NEWLINE, HASH = range(7)
+# What a character is to the kernel, as a bit; and what a line is.
+USUAL, OTHER, MARK, PADDING, COMMA, NEWLINE, HASH = (1 << bit for bit in range(7))
 BLANK, COMMENT, ODD, AFTER_BLANKS, GAPPED = range(5)
 _WORD = r"(?>[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]*){1,3}\d{0,4}"
 _WORDS = re.compile(rf"\W*|\W*+{_WORD}(?:[\W_]++{_WORD})*\W*|(?=.*[^\W\d]{{2}}).*\S\s+\S.*")
@@ -90,11 +90,10 @@ class Inspector:
 
         `previous` is the character before the piece.
         """
-        strays, text = self._strays, np.frombuffer(fields, np.uint8)
-        ends = np.append(np.flatnonzero(text == ord("\n")), text.size)
-        found = np.empty((ends.size, 3), np.int32)
-        rules = *self._lengths, float(strays.spacing + strays.blank_share), bool(strays.delimiters)
-        count = _find_lines(text, ends, self._classes, previous[0], *rules, self._counts, found)
+        strays, text = self._strays, np.frombuffer(fields + b"\n", np.uint8)
+        found = np.empty((text.size, 3), np.int32)
+        rules = *self._lengths, float(strays.spacing + strays.blank_share)
+        count = _find_lines(text, self._classes, previous[0], *rules, self._counts, found)
         aside = found[:count, 0] <= COMMENT
         faults = self._named(previous + saved[: len(fields)])
         return found[:count][aside], faults + self._unusual(fields, found[:count][~aside])
@@ -120,8 +119,9 @@ class Inspector:
         if strays.summaries and (found := re.search(SUMMARY, saved)):
             reason = f"{found[1].decode()!r} begins a row that sums up the others"
             faults.append(UnreadableError(found.start(), reason))
-        if strays.empty_rows and (found := re.search(rb"\[\]|\(\)|\{\}", saved)):
-            faults.append(UnreadableError(max(0, found.start() - 1), "a row is empty"))
+        for pair in (b"[]", b"()", b"{}") * strays.empty_rows:
+            if pair[:1] in saved and (at := saved.find(pair)) >= 0:  # one byte is found faster
+                faults.append(UnreadableError(max(0, at - 1), "a row is empty"))
         if strays.stars and (found := re.search(rb"\n\*\x1a?\n", saved)):
             faults.append(UnreadableError(found.start(), LEFT_OUT, stray=False))
         return faults
@@ -130,29 +130,30 @@ class Inspector:
 @kernel
 def _find_lines(
     text: Array,
-    ends: Array,
     classes: Array,
     previous: int,
     shortest: int,
     longest: int,
     blank_share: float,
-    has_cells: bool,
     counts: Array,
     found: Array,
 ) -> int:
-    """Lists runs of BLANK lines and COMMENTs by their end and count, and others by their span."""
-    listed, stop, run_end = 0, -1, -2
+    """Lists runs of BLANK lines and COMMENTs by their end and count, and others by their span.
+
+    A line end has been added to the text.
+    """
+    listed, last, run_end, seen = 0, -1, -2, 0
     blanks, lines = counts[0], counts[1]
-    for index in range(ends.size):
-        start, stop = stop + 1, ends[index]
-        begun, ended = index == 0 and classes[previous] != NEWLINE, stop < text.size
-        first, kind, detail = start, BLANK, stop
-        while first < stop and classes[text[first]] >= PADDING:
-            kind = COMMENT if classes[text[first]] == HASH else kind
-            first += 1
-        if first == stop and not begun:
+    for stop in range(text.size):
+        if classes[text[stop]] != NEWLINE:
+            seen |= classes[text[stop]]
+            continue
+        start, last, held, seen, detail = last + 1, stop, seen, 0, stop
+        begun, ended = start == 0 and classes[previous] != NEWLINE, stop < text.size - 1
+        if not (held & (USUAL | OTHER | MARK) or begun):
             if not ended:
                 break
+            kind = COMMENT if held & HASH else BLANK
             longer = run_end == start - 1 and found[listed - 1, 0] == kind
             listed -= longer
             start, detail, run_end = stop, found[listed, 2] * longer + 1, stop
@@ -160,13 +161,13 @@ def _find_lines(
         else:
             lines += not begun
             commas = int(classes[previous] == COMMA) if begun else -text.size
-            if blanks > FEW_BLANKS + blank_share * lines:
+            if blanks > FEW_BLANKS and blanks > FEW_BLANKS + blank_share * lines:
                 kind = AFTER_BLANKS
-            elif has_cells and _has_gap(text, start, stop, classes, commas):
+            elif held & COMMA and _has_gap(text, start, stop, classes, commas):
                 kind = GAPPED
             elif longest < 0 or begun or not ended:
                 continue
-            elif _has_odd_field(text, first, stop, classes, shortest, longest):
+            elif _has_odd_field(text, start, stop, classes, shortest, longest):
                 kind = ODD
             else:
                 continue

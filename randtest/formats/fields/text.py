@@ -10,7 +10,7 @@ import numpy as np
 from randtest.core.blocks import in_rows
 from randtest.core.errors import InputError
 from randtest.core.samples import Array, Batch
-from randtest.core.units import KIB, MIB
+from randtest.core.units import MIB
 from randtest.formats.encoding import Encoding
 from randtest.formats.fields import ledger, lines
 from randtest.formats.fields.ending import Ending, Total
@@ -21,7 +21,6 @@ from randtest.formats.stage import BadValueError, Stage
 from randtest.formats.values.parser import BLANK, WHITESPACE, UnreadableError
 
 MOST_LINE_BYTES = MIB  # for one value, one row of a table, or one comment
-STEP_BYTES = 256 * KIB  # stays in cache
 # The start of CRLF, of a colour, of an escape, or of a character of several bytes.
 _UNFINISHED = re.compile(rb"(?:[\r\\]|\x1b\[?[0-9;]*|[\xc0-\xff][\x80-\xbf]{0,3})\Z")
 
@@ -56,7 +55,7 @@ class Text(Stage):
             text = self._decoder.decode(text).encode()
         text, done = self._ending.within(self._below_header(text)), 0
         while done < len(text):
-            room = min(STEP_BYTES, MOST_LINE_BYTES + 1 - len(self._unread.saved))
+            room = MOST_LINE_BYTES + 1 - len(self._unread.saved)
             self._unread = self._unread.extended(text[done : done + room])
             done += room
             yield from self._read(self._ready())
@@ -163,7 +162,7 @@ class Text(Stage):
         if not (length := self._layout.row):
             return values, ends
         row_ends = np.flatnonzero(np.frombuffer(fields, np.uint8) == ord(self._layout.row_end))
-        counts = ends.searchsorted(row_ends)
+        counts = ends.searchsorted(row_ends.astype(ends.dtype))
         lengths = np.diff(counts, prepend=0)
         for row in np.flatnonzero((lengths != length) & (lengths > 0))[:1]:
             reason = f"this row has {lengths[row]:,} items, but the first has {length:,}"

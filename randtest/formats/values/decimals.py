@@ -16,6 +16,7 @@ LOWER_CASE = 32
 FLOAT, SIGNED, UNSIGNED = range(3)
 TENTH = 2**64 // 10  # with a last digit up to 5, ten times this still fits
 MOST_EXPONENT = 60
+EXACT_DIGITS = 15  # in a double
 # Each power of ten as the sum of two doubles.
 _POWERS = np.array(
     [
@@ -62,6 +63,17 @@ def _read_numbers(
     while at < text.size:
         if text[at] == END:
             at += 1
+            continue
+        # Most fields of integers need no more than this.
+        stop, plain = at, 0
+        while ZERO <= text[np.uint64(stop)] <= NINE:
+            plain, stop = plain * 10 + text[np.uint64(stop)] - ZERO, stop + 1
+        if text[np.uint64(stop)] == END and stop - at <= EXACT_DIGITS:
+            if kind == FLOAT:
+                floats[count] = plain
+            else:
+                integers[count] = plain
+            ends[count], count, at = stop - 1, count + 1, stop + 1
             continue
         negative = text[at] == MINUS
         at += negative or text[at] == PLUS

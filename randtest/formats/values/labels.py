@@ -87,23 +87,22 @@ def _look_up(
 
     Returns -1 at the end, or else the slot that is to hold the place of that field.
     """
-    count, at, slot = progress[0], progress[1], -1
-    while at < text.size:
-        if text[at] == END:
-            at += 1
+    count, at, slot = np.uint64(progress[0]), np.uint64(progress[1]), -1
+    while at < np.uint64(text.size):
+        start, digest = at, (np.uint64(FNV_START) ^ np.uint64(text[at])) * np.uint64(FNV_PRIME)
+        at += np.uint64(1)
+        if text[start] == END:
             continue
-        start, digest = at, np.uint64(FNV_START)
-        while True:
+        while text[at] & 0xC0 == 0x80 if by_character else text[at] != END:
             digest = (digest ^ np.uint64(text[at])) * np.uint64(FNV_PRIME)
-            at += 1
-            if text[at] == END or (by_character and text[at] & 0xC0 != 0x80):
-                break
+            at += np.uint64(1)
         index = digest * np.uint64(SPREAD) >> np.uint64(64 - SLOT_BITS)
         if hashes[index] != digest:
             hashes[index], slot = digest, int(np.int64(index))
             progress[1], progress[2] = start, at
             break
-        places[count], ends[count] = known[index], at - 1
-        count += known[index] != EMPTY
+        place = known[index]
+        places[count], ends[count] = place, at - np.uint64(1)
+        count += np.uint64(place != EMPTY)
     progress[0] = count
     return slot
