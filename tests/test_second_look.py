@@ -188,6 +188,10 @@ EXPLAINED = {
     "sorted floats": (text(np.sort(UNIT)[::-1]), {}, "are sorted", UNIT, None),
     "sorted dice": (text(np.sort(DICE)), DIE, "are sorted", DICE, None),
     "sorted labels": (text(np.sort(LOOT)), LABELS, "are sorted", text(LOOT), None),
+    "sorted and partly rounded": (np.sort(partly(NORMALS, EVERY_OTHER, np.rint)), NORM,
+        "are sorted.* round them all to whole numbers", NORMALS.round(), None),
+    "sorted and floored": (np.sort(np.floor(NORMALS)), NORM, "are sorted.* rounded down",
+        NORMALS, None),
 }
 # fmt: on
 

@@ -1,6 +1,8 @@
 """What a reading is given: the claim, the kept values, and the means to test them again."""
 
+import copy
 import math
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +20,8 @@ from randtest.nulls.distribution import MOST_DOUBT, Distribution
 from randtest.nulls.protocol import Null
 from randtest.nulls.sampler import Draws
 
+Reading = Callable[["Case"], str | None]
+
 FIRST_PIECE = 64
 LEAST_ALPHA = 2.0**-40  # at a lower one, a reading would pass on values that it does not fit
 # A stream that is one of many need not reject alone. Kolmogorov's distance is this large in 2%.
@@ -31,6 +35,14 @@ class Case:
         self.settings, self.null, self.decoder, self.kept = settings, null, decoder, kept
         # The first numbers of the input, impossible ones included. Labels and rows give none.
         self.values: Array = np.empty(0) if kept.law else kept.values[:count]
+        self.with_recent = np.append(self.values, kept.recent)
+
+    def of_misfits(self, values: Array) -> "Case":
+        """The same case, for other numbers that are known not to fit."""
+        case = copy.copy(self)
+        case.values = case.with_recent = values
+        case.misfits = True
+        return case
 
     @property
     def continuous(self) -> Distribution | None:

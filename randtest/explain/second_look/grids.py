@@ -33,7 +33,7 @@ def blurred_steps(case: Case) -> str | None:
     """Tenths of a degree Celsius, printed as tenths of a degree Fahrenheit, are unevenly spaced."""
     if not case.continuous or not (grid := fitted_grid(case.values)):
         return None
-    values = np.append(case.values, case.kept.recent)
+    values = case.with_recent
     restored = grid.nearest(values)
     blur = np.abs(restored - values).max() / grid.step
     # The test allows for a slight blur, except in its first, short chunks.

@@ -2,32 +2,30 @@
 
 A reading is a function of a `Case`. It applies its remedy to the kept values or to the claim, has
 the case test them again, and if they pass, returns what to tell the user. To add one, write that
-function and list it in READINGS.
+function and list it below.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from randtest.core import jit
 from randtest.core.settings import Settings
 from randtest.engine import Engine
 from randtest.explain.second_look import grids, lines, mixed, parameters, reworked, sorting, units
-from randtest.explain.second_look.case import Case
+from randtest.explain.second_look.case import Case, Reading
 from randtest.explain.second_look.kept import Kept
 from randtest.formats import Decoder
 from randtest.nulls.protocol import Null
 
-Reading = Callable[[Case], str | None]
-
-READINGS: tuple[Reading, ...] = (
+OF_MEANING: tuple[Reading, ...] = (
     parameters.other_meaning,
     parameters.other_turn,
     parameters.counted_from_one,
     units.thousands,
     units.percentages,
-    sorting.sorted_up_to_fault,
-    sorting.sorted_afterwards,
+)
+OF_ROUNDING: tuple[Reading, ...] = (
     grids.rounded_labels,
     grids.uneven_floats,
     grids.coarse_steps,
@@ -36,6 +34,12 @@ READINGS: tuple[Reading, ...] = (
     reworked.scaled_afterwards,
     reworked.rounded_counts,
     mixed.partly_rounded,
+)
+READINGS: tuple[Reading, ...] = (
+    *OF_MEANING,
+    sorting.sorted_up_to_fault,
+    partial(sorting.sorted_afterwards, others=OF_MEANING + OF_ROUNDING),
+    *OF_ROUNDING,
 )
 # These cannot explain a value at which the reader has stopped.
 OF_LINES: tuple[Reading, ...] = (lines.stray_numbers, lines.doubtful_layout)

@@ -55,7 +55,7 @@ class Way:
 
 
 def partly_rounded(case: Case) -> str | None:
-    values = np.append(case.values, case.kept.recent)
+    values = case.with_recent
     if (isinstance(case.null, Draws) and not case.continuous) or not (abs(values) < 1e100).all():
         return None
     null = steps.uniform() if case.null.uniform else case.continuous

@@ -26,7 +26,7 @@ COUNT_WAYS: tuple[tuple[str, float, Callable[[Array], Array]], ...] = (
 
 def noisy_steps(case: Case) -> str | None:
     """The differences of rounded timestamps miss their grid by the error of a large float."""
-    values = np.append(case.values, case.kept.recent)
+    values = case.with_recent
     if not case.continuous or not values.size or not (np.abs(values) < 1e100).all():
         return None
     for grid in _grids_near(np.unique(values)):
@@ -45,7 +45,7 @@ def noisy_steps(case: Case) -> str | None:
 
 def scaled_afterwards(case: Case) -> str | None:
     """Standard draws that were stored briefly, and only then given their location and scale."""
-    null, values = case.continuous, np.append(case.values, case.kept.recent)
+    null, values = case.continuous, case.with_recent
     if not null or not null.law.is_scipys or null.law.scale == 1 or not values.size:
         return None
     *shapes, loc, scale = null.law.numbers

@@ -2,22 +2,31 @@
 
 import numpy as np
 
-from randtest.explain.second_look.case import Case
+from randtest.explain.second_look.case import Case, Reading
 from randtest.explain.second_look.runs import is_regular
 from randtest.nulls.distribution import Distribution
 from randtest.nulls.sampler import Draws
 
+REMEDY = (
+    "give them in the order in which they were drawn, "
+    "or shuffle them to test only their distribution"
+)
 
-def sorted_afterwards(case: Case) -> str | None:
+
+def sorted_afterwards(case: Case, others: tuple[Reading, ...]) -> str | None:
+    """While the values are sorted, none of the `others` can make them pass."""
     runs = case.kept.runs
     if not (runs and runs.steps and runs.look_sorted and _may_have_been_sorted(case)):
         return None
-    if is_regular(case.kept.values) or not case.passes(runs.shuffled, law=case.kept.law):
+    if is_regular(case.kept.values):
         return None
-    return (
-        "the values are sorted, and fit the claim once they are shuffled: give them in the order "
-        "in which they were drawn, or shuffle them to test only their distribution"
-    )
+    if case.passes(runs.shuffled, law=case.kept.law):
+        return f"the values are sorted, and fit the claim once they are shuffled: {REMEDY}"
+    shuffled = case.of_misfits(runs.shuffled)
+    for reading in () if case.kept.law else others:
+        if reason := reading(shuffled):
+            return f"the values are sorted: {REMEDY}. Besides, {reason}"
+    return None
 
 
 def sorted_up_to_fault(case: Case) -> str | None:
