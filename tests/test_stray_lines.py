@@ -11,6 +11,7 @@ from command_line import run
 from spellings import decode, decode_however_read, lines, pieces
 
 import randtest
+from randtest.formats.fields.lines import matching
 
 RNG = np.random.default_rng(18)
 TOSSES = RNG.choice(["heads", "tails"], 900).tolist()
@@ -386,3 +387,23 @@ def test_labels_from_python_are_never_titles_or_comments():
     assert evidence(named) == evidence(randtest.check(TOSSES, **COIN, **QUICK))
     as_lines = randtest.check(text(["toss"], TOSSES).decode().splitlines(True), **COIN, **QUICK)
     assert evidence(as_lines) == evidence(randtest.check(TOSSES, **COIN, **QUICK))
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"x(\d+)", r"^\w\b", r"(\d)$", r"a|\d", r"(\d)?x", r"\d*", r"(\d)\s*a", "[^a]{2}"]
+)
+def test_a_match_in_a_whole_block_is_the_match_in_each_line(pattern):
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        block = "".join(rng.choice(list("ax11 é\n\n"), 12)).encode()
+        # A flag has each line searched by itself.
+        (kept, fault), (expected, its_fault) = (matching(block, it + pattern) for it in ("", "(?u)"))
+        assert (kept, fault and fault.offset) == (expected, its_fault and its_fault.offset)
+
+
+@pytest.mark.parametrize("line", ["- {}", "- {0}, {0}, {0}", "12:00:00 went to {}"])
+def test_a_word_that_labels_share_is_no_decoration(line):
+    towns, claim = RNG.choice(["New York", "New Delhi"], 300), {"weights": "New York=1,New Delhi=1"}
+    read = decode(text(map(line.format, towns)), **claim)
+    assert read.error is None
+    assert read.samples == decode(text(towns.repeat(line.count("{"))), **claim).samples

@@ -36,6 +36,7 @@ class Items(dict[str, int]):
         numbers = {number_of(name): place for place, name in enumerate(names)}
         self.are_numbers = None not in numbers
         self.characters = set("".join(names))
+        self.words = {word for name in names if " " in name for word in name.split()}
         self.stranger: str | None = None  # the first value of the input that is not listed
         self._places: dict[str | float, int] = {
             **{number: place for number, place in numbers.items() if number is not None},

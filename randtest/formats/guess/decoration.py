@@ -7,6 +7,7 @@ among them unless something sets it apart, so that a stuck value is never taken 
 import os
 import re
 from collections import Counter
+from collections.abc import Container
 from dataclasses import replace
 from itertools import pairwise
 
@@ -29,8 +30,9 @@ _READABLE = rf"{NUMBER}|[+-]?(0x|\\x|[0-9a-f:-])+|true|false"
 Parts = list[str]  # words and single marks, without the spaces between them
 
 
-def set_aside(draft: Draft, alphabet: str = "") -> None:
-    finder = _Finder(alphabet, draft.request.trim)
+def set_aside(draft: Draft, alphabet: str = "", known: Container[str] = ()) -> None:
+    """`known` are words that values are made of."""
+    finder = _Finder(alphabet, known, draft.request.trim)
     rows = [row for row in _later(draft) if row.strip(finder.padding)]
     if draft.lone:
         _skip_label(draft, finder)
@@ -68,8 +70,8 @@ def _skip_label(draft: Draft, finder: "_Finder") -> None:
 
 
 class _Finder:
-    def __init__(self, alphabet: str, trim: bool) -> None:
-        self._alphabet, self._trim = set(alphabet), trim
+    def __init__(self, alphabet: str, known: Container[str], trim: bool) -> None:
+        self._alphabet, self._known, self._trim = set(alphabet), known, trim
         self.padding = "".join(mark for mark in PADDING if mark not in alphabet)
         letter = rf"[\w./+\\{re.escape(alphabet)}-]"
         # A clock is one word, with its milliseconds, and so is a run of hex bytes with colons.
@@ -123,7 +125,8 @@ class _Finder:
         usual_length = Counter(map(len, data)).most_common(1)[0][0] if data else 0
         alike = len(word) == usual_length and set(word) <= (self._alphabet or set("".join(data)))
         token = len(word) >= TOKEN_CHARACTERS and not set(word) & set(":.")
-        return bool(alike or token or _VALUE.fullmatch(word) or MISSING.fullmatch(word))
+        spelt = word in self._known or _VALUE.fullmatch(word) or MISSING.fullmatch(word)
+        return bool(alike or token or spelt)
 
     def _pattern(self, parts: Parts, rows: list[Parts], forward: bool) -> str:
         glued = self._glued([row[len(parts)] for row in rows if row[len(parts) :]], forward)

@@ -94,7 +94,7 @@ class Labelled(Spelling):
         chosen = columns and columns.first < columns.last < ONWARD  # so none of them is decoration
         if fit < WELL_FITTING and not chosen:
             dressed = copy.copy(self.draft)
-            set_aside(self.draft, self.reserved.replace(" ", ""))
+            set_aside(self.draft, self.reserved.replace(" ", ""), self.items.words)
             if self._fit() <= fit:
                 vars(self.draft).update(vars(dressed))
 
