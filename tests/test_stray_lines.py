@@ -397,7 +397,9 @@ def test_a_match_in_a_whole_block_is_the_match_in_each_line(pattern):
     for _ in range(300):
         block = "".join(rng.choice(list("ax11 é\n\n"), 12)).encode()
         # A flag has each line searched by itself.
-        (kept, fault), (expected, its_fault) = (matching(block, it + pattern) for it in ("", "(?u)"))
+        (kept, fault), (expected, its_fault) = (
+            matching(block, it + pattern) for it in ("", "(?u)")
+        )
         assert (kept, fault and fault.offset) == (expected, its_fault and its_fault.offset)
 
 

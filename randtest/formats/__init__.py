@@ -144,9 +144,7 @@ class Decoder:
             request.format not in NUMBER_FORMATS and values.itemsize == 1
         ):
             return
-        self._refuse_text_options("an array", request.format not in NUMBER_FORMATS)
-        if request.items and request.expects == "draws" and kind != "O":
-            raise InputError("the weights name labels, but the input holds numbers")
+        self._refuse_text_options("an array", request.format not in NUMBER_FORMATS, kind == "O")
         described = request.range or request.bits or request.format == "int"
         if values.dtype == np.uint8 and not described:
             self._begin(byte_stages(request, self.notes))
@@ -156,11 +154,13 @@ class Decoder:
         formats = {"V": "rows", "O": "labels", "u": "int" if described else "raw"}
         self.format = "float" if kind == "f" and not request.range else formats.get(kind, "int")
 
-    def _refuse_text_options(self, what: str, given: object = False) -> None:
+    def _refuse_text_options(self, what: str, given: bool = False, labels: bool = False) -> None:
         request = self._request
         alphabet = request.alphabet and request.expects == "samples"
         if given or request.column or request.match is not None or alphabet:
             raise InputError(f"--format, --match, --column and --alphabet are for text, not {what}")
+        if request.items and request.expects == "draws" and not labels:
+            raise InputError("the weights name labels, but the input holds numbers")
 
     def _begin(self, stages: list[Stage]) -> None:
         request = self.reading.request if self.reading else self._request
@@ -184,8 +184,6 @@ class Decoder:
         arrays = request.format == "auto" and request.expects != "tokens"
         if request.format == "npy" or (arrays and opening.startswith(NPY_MAGIC)):
             self._refuse_text_options("a .npy file")
-            if request.items and request.expects == "draws":
-                raise InputError("the weights name labels, but the input holds numbers")
             self.format = "npy"
             return [Npy(self.notes, request.expects == "rows"), Numbers(request, self.notes)]
         declared = request.format != "auto" or request.column or request.alphabet or request.match

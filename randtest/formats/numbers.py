@@ -61,12 +61,8 @@ class Numbers(Stage):
                 self._request = replace(request, bits=HALF_BITS - 1)
             return self._fractions
         bits = request.bits or (1 if kind == "b" else None)
-        if (
-            self._words
-            and kind == "u"
-            and not bits
-            and (request.word or request.record or width == 8)
-        ):
+        is_word = self._words and kind == "u"
+        if is_word and not bits and (request.word or request.record or width == 8):
             bits = width
         if bits and kind != "f":
             self._law = SampleLaw(1 << bits)
@@ -74,7 +70,7 @@ class Numbers(Stage):
         if request.takes_reals:
             self._law = SampleLaw(0)
             return self._reals
-        if self._words and kind == "u" and request.uniform:
+        if is_word and request.uniform:
             self._law = SampleLaw(1 << width)
             return self._bytes_of_words
         return self._unknown_range

@@ -14,9 +14,6 @@ class Screen(Stage):
     def __init__(self, request: Request, guessed: bool) -> None:
         self._request, self._guessed = request, guessed
 
-    def finish(self, cut: bool) -> Iterator[Batch]:
-        yield from ()
-
     def _refute(self, before: Batch, place: Place, reason: str) -> Iterator[Batch]:
         """The value at `place` is impossible. In text, one line cannot convict."""
         if self._guessed or place.may_be_cut:

@@ -23,9 +23,9 @@ class Stage(ABC):
     def feed(self, batch: Batch) -> Iterator[Batch]:
         """Yields all that precedes a fault in the input, then raises InputError."""
 
-    @abstractmethod
     def finish(self, cut: bool) -> Iterator[Batch]:
         """The input has ended; or was `cut` by a limit, perhaps in the middle of a value."""
+        yield from ()
 
 
 def untested(count: int, unit: str) -> str:

@@ -8,9 +8,8 @@ from randtest.formats.stage import BadValueError
 from randtest.nulls.sampler import Draws
 
 MOST_LINES = 8
-ABSURD = (
-    2.0**-100
-)  # the tail of a faulty sampler seldom reaches so far, but a count or a total does
+# The tail of a faulty sampler seldom reaches so far, but a count or a total does.
+ABSURD = 2.0**-100
 COUNT_SHARE = 2.0**-24  # of a uniform range, within which a count would lie
 
 

@@ -76,7 +76,8 @@ class Text(Stage):
         else:
             yield from self._read_rest()
         last = self._parser.finish(self._notes)
-        yield from self._pass_on(self._unread.batch(last, np.zeros(last.size, np.int64)), end)
+        batch = self._unread.batch(last, np.zeros(last.size, np.int64))
+        yield from self._pass_on(replace(batch, input_bytes=lambda _count: end))
         if fault := self._ending.fault(last_line) or (not cut and self._shortfall(end)):
             yield from self._flush()
             raise InputError(fault)
@@ -177,11 +178,9 @@ class Text(Stage):
             f"after {self._count:,} of its {promised:,} values"
         )
 
-    def _pass_on(self, batch: Batch, end: int | None = None) -> Iterator[Batch]:
+    def _pass_on(self, batch: Batch) -> Iterator[Batch]:
         if not batch.values.size:
             return
-        if end is not None:
-            batch = replace(batch, input_bytes=lambda _count: end)
         yield from self._flush()
         if self._total:
             self._total.add(self._newest.values if self._newest else batch.values[:0])

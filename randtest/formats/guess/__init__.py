@@ -152,7 +152,7 @@ def _note(draft: Draft, name: str) -> str:
 
 
 def _has_several(pattern: str, line: str) -> bool:
-    parts = (found.groups() or found.group(0, 0)[:1] for found in re.finditer(pattern, line))
+    parts = (found.groups() or (found[0],) for found in re.finditer(pattern, line))
     return sum(bool(part) for groups in parts for part in groups) > 1
 
 

@@ -31,10 +31,9 @@ def _find_in_json(draft: Draft, name: str) -> bool:
         raise InputError(f"the key {name!r} occurs at several depths: give --match for one of them")
     spelling, every_line = hits[0][0].encode(), 3 * len(hits) > 2 * len(draft.later)
     for depth in range(MOST_DEPTH):
-        key = Key(name, spelling, depth, every_line)
         values, fault = Key(name, spelling, depth, False).select(draft.kept)
         if fault or re.search(rb"[^\n\x1a\x1c]", values):
-            draft.find_lines(key=key)
+            draft.find_lines(key=Key(name, spelling, depth, every_line))
             return True
     return False
 

@@ -72,9 +72,8 @@ def _odd_columns(rows: list[list[str]], numeric: bool, only_counters: bool) -> l
         ordered = sum(a > b for a, b in pairwise(column)) <= count // 32
         if ordered:  # all but the ties could have come in any order
             ties = math.prod(map(math.factorial, Counter(column).values()))
-            bits += math.log2(math.factorial(count) // ties) - 2 * count * (
-                column != sorted(column)
-            )
+            slips = 2 * count * (column != sorted(column))
+            bits += math.log2(math.factorial(count) // ties) - slips
         apart = 10 * (within - count) <= len(cells) - count
         counts = ordered and len(set(column)) == count
         if bits > UNLIKE_BITS and (counts if only_counters else ordered or apart):

@@ -97,11 +97,8 @@ class Rows(Labelled):
                 "R has wrapped each row over several lines: save them with write.table"
             )
         span = draft.lines[0].start, draft.lines[-1].stop
-        if (
-            "]" not in self.reserved
-            and not draft.layout.cutters
-            and _SPREAD.search(draft.kept, *span)
-        ):
+        is_free = "]" not in self.reserved and not draft.layout.cutters
+        if is_free and _SPREAD.search(draft.kept, *span):
             rows = [row.span() for row in re.compile(rb"\[[^\[\]]*\]").finditer(draft.kept, *span)]
             draft.demand(len(rows) >= JUDGED_ROWS)
             if rows:

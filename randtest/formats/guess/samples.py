@@ -80,9 +80,8 @@ class Samples(Spelling):
         if self.reserved:
             self._mixed = 2 * sum(character in self.reserved for character in text) <= len(text)
         elif format:
-            self._mixed = 3 * sum(recognise.is_value(format, it) for it in fields) <= 2 * len(
-                fields
-            )
+            values = sum(recognise.is_value(format, it) for it in fields)
+            self._mixed = 3 * values <= 2 * len(fields)
         marks = "".join(sorted(set(PADDING) - set(self.reserved)))
         self._spelt = usual_fields(draft.texts, f"[^{re.escape(marks)}]+")
 
@@ -123,11 +122,8 @@ class Samples(Spelling):
     def choose_parser(self) -> Parser:
         draft, request, format = self.draft, self.draft.request, self._format
         signed = request.takes_reals or (request.range or (0, 0))[0] < 0
-        if (
-            negatives := signed
-            and format in NUMBERS
-            and notation.has_bracketed_negatives(draft.texts)
-        ):
+        negatives = signed and format in NUMBERS and notation.has_bracketed_negatives(draft.texts)
+        if negatives:
             self._swap("()", "-\n")
         text = "\n".join(draft.texts)
         if format == "base64" and request.format == "auto":

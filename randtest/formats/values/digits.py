@@ -115,12 +115,8 @@ class Booleans(Parser):
 
 
 class Hex(Digits):
-    name, digits, group, prefixes = (
-        "hex digit",
-        string.hexdigits.encode(),
-        2,
-        (b"0x", b"0X", b"\\x"),
-    )
+    name, digits, group = "hex digit", string.hexdigits.encode(), 2
+    prefixes = (b"0x", b"0X", b"\\x")
 
     def decode(self, digits: bytes, places: Array) -> tuple[Array, Array]:
         return np.frombuffer(binascii.a2b_hex(digits), np.uint8), places[1::2]
