@@ -178,7 +178,7 @@ def test_what_cannot_be_read_is_named(text, options, message):
 
 
 def test_a_rejection_before_a_bad_line_stands():
-    result = randtest.check(b"1\n" * 5000 + b"oops\n", range="1..6", effort="quick")
+    result = randtest.check(b"1\n2\n" * 2500 + b"oops\n", range="1..6", effort="quick")
     assert (result.verdict, result.message) == ("fail", None)
 
 

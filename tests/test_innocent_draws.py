@@ -4,7 +4,6 @@ import random
 
 import numpy as np
 import pytest
-from saved_files import outcome_of_good
 from scipy import stats
 
 import randtest
@@ -109,9 +108,12 @@ def test_rounding_that_the_test_allows_for_does_not_excuse_a_reused_seed():
     assert randtest.check(values, dist="norm", jobs=1).verdict == "fail"
 
 
-@pytest.mark.parametrize("seed", [125, 514])
-def test_a_text_that_is_sorted_up_to_a_bad_line_is_refused(seed):
-    assert outcome_of_good(seed) == "refused"
+@pytest.mark.parametrize("line", [300, 1700])
+def test_a_text_that_is_sorted_up_to_a_bad_line_is_refused(line):
+    rolls = np.sort(np.random.default_rng(0).integers(1, 7, 3000)).tolist()
+    saved = "".join(f"{it}\n" for it in [*rolls[: line - 1], "oops", *rolls[line - 1 :]])
+    result = randtest.check(saved.encode(), range="1..6", effort="quick")
+    assert result.verdict == "error" and result.message.startswith(f"line {line:,}: ")
 
 
 @pytest.mark.parametrize(
