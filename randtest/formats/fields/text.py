@@ -10,7 +10,7 @@ import numpy as np
 from randtest.core.blocks import in_rows
 from randtest.core.errors import InputError
 from randtest.core.samples import Array, Batch
-from randtest.core.units import KIB, MIB
+from randtest.core.units import MIB
 from randtest.formats.encoding import Encoding
 from randtest.formats.fields import ledger, lines
 from randtest.formats.fields.ending import Ending, Total
@@ -21,7 +21,6 @@ from randtest.formats.stage import BadValueError, Stage
 from randtest.formats.values.parser import BLANK, WHITESPACE, UnreadableError
 
 MOST_LINE_BYTES = MIB  # for one value, one row of a table, or one comment
-STEP_BYTES = 256 * KIB  # stays in cache
 # The start of CRLF, of a colour, of an escape, or of a character of several bytes.
 _UNFINISHED = re.compile(rb"(?:[\r\\]|\x1b\[?[0-9;]*|[\xc0-\xff][\x80-\xbf]{0,3})\Z")
 
@@ -56,7 +55,7 @@ class Text(Stage):
             text = self._decoder.decode(text).encode()
         text, done = self._ending.within(self._below_header(text)), 0
         while done < len(text):
-            room = min(STEP_BYTES, MOST_LINE_BYTES + 1 - len(self._unread.saved))
+            room = MOST_LINE_BYTES + 1 - len(self._unread.saved)
             self._unread = self._unread.extended(text[done : done + room])
             done += room
             yield from self._read(self._ready())
@@ -77,7 +76,8 @@ class Text(Stage):
         else:
             yield from self._read_rest()
         last = self._parser.finish(self._notes)
-        yield from self._pass_on(self._unread.batch(last, np.zeros(last.size, np.int64)), end)
+        batch = self._unread.batch(last, np.zeros(last.size, np.int64))
+        yield from self._pass_on(replace(batch, input_bytes=lambda _count: end))
         if fault := self._ending.fault(last_line) or (not cut and self._shortfall(end)):
             yield from self._flush()
             raise InputError(fault)
@@ -163,7 +163,7 @@ class Text(Stage):
         if not (length := self._layout.row):
             return values, ends
         row_ends = np.flatnonzero(np.frombuffer(fields, np.uint8) == ord(self._layout.row_end))
-        counts = ends.searchsorted(row_ends)
+        counts = ends.searchsorted(row_ends.astype(ends.dtype))
         lengths = np.diff(counts, prepend=0)
         for row in np.flatnonzero((lengths != length) & (lengths > 0))[:1]:
             reason = f"this row has {lengths[row]:,} items, but the first has {length:,}"
@@ -178,11 +178,9 @@ class Text(Stage):
             f"after {self._count:,} of its {promised:,} values"
         )
 
-    def _pass_on(self, batch: Batch, end: int | None = None) -> Iterator[Batch]:
+    def _pass_on(self, batch: Batch) -> Iterator[Batch]:
         if not batch.values.size:
             return
-        if end is not None:
-            batch = replace(batch, input_bytes=lambda _count: end)
         yield from self._flush()
         if self._total:
             self._total.add(self._newest.values if self._newest else batch.values[:0])
