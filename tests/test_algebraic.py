@@ -15,10 +15,10 @@ from validity import chunks_of, play
 
 import randtest
 from randtest.codes.battery import UNIFORM
-from randtest.codes.learner import Search
+from randtest.codes.learner import Learner, Search
 from randtest.codes.protocol import Budget, Part
 from randtest.codes.shared import xor_rule
-from randtest.codes.shared.searcher import Searcher, sizes
+from randtest.codes.shared.searcher import sizes
 from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc
 from randtest.codes.uniform.parity.recurrence import Recurrence, lanes_of
 from randtest.core.samples import SampleLaw
@@ -230,7 +230,7 @@ def test_reach_grows_with_the_stream_and_the_effort():
 
 
 def test_a_search_leaves_credit_for_cheaper_ones_whose_data_is_yet_to_come():
-    learner = Searcher(WordKind(8, 256), [])
+    learner = Learner()
     learner.searches = [Search(None, 32, 9e6), Search(None, MIB, 2e6)]
     part = Part(None, 1, Budget(10, 0), growth=math.inf)
     ladder = Ladder([learner], part, Account(part, "default"), 1)

@@ -68,7 +68,8 @@ def test_each_excerpt_is_paired_with_the_last_of_its_context():
     archive = archive_of([sparse_bytes(np.random.default_rng(3), 200_000)], 1 << 10)
     context = Context(2, 1, (MARKER - 1, MARKER + 2, MARKER + 9))
     starts, ends = archive.starts[context.lanes].copy(), archive.ends[context.lanes].copy()
-    rows = select_rows(archive.excerpts, starts, ends, context.sieve, 1)
+    rows = np.empty(len(archive.excerpts) + 1, np.uint32)
+    rows = rows[: select_rows(archive.excerpts, starts, ends, context.sieve, 1, rows)]
     rows = rows[: narrow_rows(rows, 7)]
     last, expected = {}, []
     for excerpt in itertools.chain(*lanes_of(archive)[1::2]):
@@ -79,14 +80,14 @@ def test_each_excerpt_is_paired_with_the_last_of_its_context():
             last[key] = excerpt
     for room in (1000, 5):
         differences, table = np.empty((3, room), np.uint64), np.zeros(1 << 16, np.uint32)
-        count = pair_up(archive.excerpts, rows, context.padded_key, table, differences)
+        count = pair_up(archive, rows, context.padded_key, table, differences)
         assert differences[:, :count].T.copy().view(np.uint8).tolist() == expected[:room]
     assert len(expected) > 100
 
 
 def slow_surprise(xors, free, parity):
     masks = patterns.PARITY_PIECES if parity else patterns.RUN_PIECES
-    pieces = [(MARKER, 0), *itertools.product(free, masks.tolist())]
+    pieces = [(MARKER, 0), *itertools.product(free, masks)]
     gains = []
     for (at, mask), (later, later_mask) in itertools.combinations(pieces, 2):
         if later < MARKER:
@@ -119,9 +120,9 @@ def test_the_best_pattern_is_found(pairs, plant):
     elif planted:
         for index, mask in planted[1]:
             xors[::5, index] &= 255 - mask
-    differences = np.full((3, pairs + 9), 12345, np.uint64)
+    differences = np.full((3, pairs + patterns.TILE_PAIRS), 12345, np.uint64)
     differences[:, :pairs] = xors.view(np.uint64).T
-    surprise, pattern = patterns.best_pattern(differences, pairs, np.array(free))
+    surprise, pattern = patterns.best_pattern(differences, pairs, tuple(free))
     assert surprise == pytest.approx(max(slow_surprise(xors, free, kind) for kind in (0, 1)))
     if planted and pairs > 50:
         assert pattern == planted
@@ -133,7 +134,7 @@ def test_every_context_fits_an_excerpt_and_leaves_something_to_bet_on(width, thi
     shares = contexts(width, thinned)
     assert 0.9 < sum(shares.values()) < 1 + 1e-9
     for context in [*shares, *next(reversed(shares)).neighbours()]:
-        free = context.free_bytes().tolist()
+        free = context.free_bytes()
         assert len({MARKER, *context.key, *free}) == width + len(free)
         assert min(context.key) >= 0 and MARKER < free[-1] < DATA_BYTES
 

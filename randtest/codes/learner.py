@@ -64,7 +64,8 @@ class Learner(Bettor):
 
     searches: Sequence[Search] = ()
 
-    def __init__(self) -> None:
+    def __init__(self, searches: Sequence[Search] = ()) -> None:
+        self.searches = searches or self.searches
         self._stakes = Stakes()
         self.wagers: list[Wager] = []
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from randtest.core.jit import kernel
+from randtest.core.jit import kernel, unsigned
 from randtest.core.jit.parts import intrinsic
 from randtest.core.jit.values import Value
 from randtest.core.samples import Array
@@ -26,7 +26,7 @@ MOST_MULTIPLES = 1.25
 @kernel
 def _triangulate(basis: Array, order: Array, lower: Array, columns: Array, dots: Array) -> None:
     """The basis vectors in a frame in which the k-th has k + 1 coordinates (Householder)."""
-    count, width = np.uint64(len(basis)), np.uint64(len(columns))
+    count, width = unsigned(len(basis)), unsigned(len(columns))
     for k in range(count):
         for i in range(width):
             columns[i, k] = basis[order[k], i]
@@ -36,7 +36,7 @@ def _triangulate(basis: Array, order: Array, lower: Array, columns: Array, dots:
             norm += columns[i, k] * columns[i, k]
         norm = math.copysign(math.sqrt(norm), columns[k, k])
         columns[k, k] += norm
-        later, scale = range(k + np.uint64(1), count), 1 / (norm * columns[k, k])
+        later, scale = range(k + unsigned(1), count), 1 / (norm * columns[k, k])
         for j in later:
             dots[j] = 0
         for i in range(k, width):
@@ -65,7 +65,7 @@ def _subtract_floats(rows: Value, place: Value, other: Value, times: Value) -> N
 @kernel
 def _reduce(basis: Array, order: Array, lower: Array, inverse: Array) -> None:
     """Vector k is row order[k] of both arrays, so that a swap moves no row."""
-    (count, width), length, one = basis.shape, lower.shape[1], np.uint64(1)
+    (count, width), length, one = basis.shape, lower.shape[1], unsigned(1)
     for k in range(count):
         inverse[k] = 1 / lower[order[k], k]
     # Once no more swaps are wanted or allowed, one more round shortens every vector in full.
@@ -85,7 +85,7 @@ def _reduce(basis: Array, order: Array, lower: Array, inverse: Array) -> None:
                 left, right = lower[row, j], lower[row, k]
                 square = left * left + right * right
                 too_short = (square < DELTA * lower[other, j] * lower[other, j]) & (swaps > 0)
-                for i in range(np.uint64(0) if too_short else j):
+                for i in range(unsigned(0) if too_short else j):
                     large += abs(lower[row, i] * inverse[i]) > most
                 if not large:
                     break
@@ -94,10 +94,13 @@ def _reduce(basis: Array, order: Array, lower: Array, inverse: Array) -> None:
             order[k], order[j] = order[j], row
             inverse[j] = 1 / math.sqrt(square)
             cos, sin = left * inverse[j], right * inverse[j]
-            for later in range(j, np.uint64(count)):
+            for later in range(j, unsigned(count)):
                 other = order[later]
                 left, right = lower[other, j], lower[other, k]
-                lower[other, j], lower[other, k] = cos * left + sin * right, cos * right - sin * left
+                lower[other, j], lower[other, k] = (
+                    cos * left + sin * right,
+                    cos * right - sin * left,
+                )
             lower[row, k] = 0
             inverse[k] = 1 / lower[order[k], k]
             k, swaps = max(j, one), swaps - 1
@@ -116,12 +119,12 @@ def _feed(
     lower, columns, spare = floats[:size], floats[size:-1], floats[-1]
     for stage in range(stages):
         for k in range(size):
-            for j in range(np.uint64(terms), np.uint64(terms + count)):
+            for j in range(unsigned(terms), unsigned(terms + count)):
                 basis[k, j] <<= min(FEED_BITS, precision - stage * FEED_BITS)
             for i in range(terms):
                 factor = basis[k, i]
                 for j in range(count):
-                    basis[k, np.uint64(terms + j)] += factor * digits[stage, i, j]
+                    basis[k, unsigned(terms + j)] += factor * digits[stage, i, j]
         _triangulate(basis, order, lower, columns, spare)
         _reduce(basis, order, lower, spare)
         for k in range(shortest.shape[1]):
@@ -140,7 +143,7 @@ def short_vectors(equations: Array, precision: int, count: int, *, wraps: bool =
     basis = np.eye(size, -(-(terms + rows) // LANES) * LANES, dtype=np.int64)
     order = (np.arange(size, dtype=np.uint64) + np.uint64(terms)) % np.uint64(size)
     floats = np.zeros((size + terms + rows + 1, -(-size // LANES) * LANES))
-    fed = np.arange(0, precision, FEED_BITS, np.uint64)[:, None, None]
+    fed = np.arange(0, precision, FEED_BITS, dtype=np.uint64)[:, None, None]
     digits = equations.T << fed >> 64 - np.minimum(FEED_BITS, precision - fed)
     shortest = np.empty((fed.size, count, terms), np.int64)
     _feed(np.ascontiguousarray(digits, np.int64), precision, basis, order, floats, shortest)

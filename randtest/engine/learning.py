@@ -106,9 +106,12 @@ class LearningTeam(Team):
         cost: float,
         after: Sequence[Task] = (),
     ) -> Task:
-        task = turn.threads.submit(lambda: list(search()), cost, after, Urgency.SEARCH)
+        task = turn.threads.submit(partial(self._search, search), cost, after, Urgency.SEARCH)
         self._pending += (Pending(rules_due(turn.size, cost), learner, task),)
         return task
+
+    def _search(self, search: Callable[[], Iterable[Rule]]) -> list[Rule]:
+        return list(search())
 
     def _run(self, search: Search, chunk: Chunk) -> Iterable[Rule]:
         return search.run(through(self.view, chunk))

@@ -46,7 +46,8 @@ def all_codes() -> Iterator[tuple[str, Code]]:
 
 def choose_codes(null: Null, settings: BatterySettings) -> list[Code]:
     """A code that is asked for by its own name runs at any effort."""
-    known = {name for _, code in all_codes() for name in _names(code)}
+    names_any = settings.codes or settings.skip or settings.extra_codes
+    known = {name for _, code in all_codes() for name in _names(code)} if names_any else set()
     extra = list(map(battery_row, settings.extra_codes))
     if extra and not null.uniform:
         raise InputError(f"extra_codes bet against uniform samples, not against {null.claim}")

@@ -9,7 +9,8 @@ import families
 import numpy as np
 from validity import Case, Tiny
 
-from randtest.codes.shared.searcher import Searcher, WordSearch
+from randtest.codes.learner import Learner
+from randtest.codes.shared.searcher import WordSearch, on_words
 from randtest.codes.shared.xor_rule import Term, XorRule
 from randtest.codes.uniform.integer import (
     differences,
@@ -41,6 +42,11 @@ def stream(family, count, bits=32, **parameters):
         return families.take(family(draw, bits, **parameters), bits, count).tobytes()
 
     return make
+
+
+class Searcher(Learner):
+    def __init__(self, kind, searches):
+        super().__init__(on_words(kind, searches))
 
 
 class SearchesOnce(Searcher):

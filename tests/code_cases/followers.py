@@ -36,8 +36,8 @@ class Miniature(Learner):
 
 
 def slow_markers(data, thinned=0):
-    """Within one chunk, whose last incomplete block of 64 places is not scanned."""
-    at, stop = MARKER, MARKER + (len(data) - DATA_BYTES + 1) // 64 * 64
+    """Those whose excerpts lie within one chunk."""
+    at, stop = MARKER, MARKER + len(data) - DATA_BYTES + 1
     while at < stop:
         if data[at] == 0 and data[at - 1] < 256 >> thinned:
             yield at

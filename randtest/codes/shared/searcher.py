@@ -1,7 +1,7 @@
 """What the algebraic codes share: ladders of searches on one kind of word, and where rules bet."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,15 +27,18 @@ class WordSearch(NamedTuple):
 Searches = Callable[[WordKind], Iterable[WordSearch]]
 
 
-class Searcher(Learner):
-    def __init__(self, kind: WordKind, searches: Iterable[WordSearch]) -> None:
-        super().__init__()
-        word_bytes = np.min_scalar_type(kind.size - 1).itemsize
-        self.searches = [
-            Search(partial(_run, it, kind), it.words * kind.bits / 8, it.work + CALL_WORK)
-            for it in searches
-            if it.words * word_bytes <= MOST_BYTES
-        ]
+def on_words(kind: WordKind, searches: Iterable[WordSearch]) -> list[Search]:
+    word_bytes = np.min_scalar_type(kind.size - 1).itemsize
+    return [
+        Search(partial(_run, it, kind), it.words * kind.bits / 8, it.work + CALL_WORK)
+        for it in searches
+        if it.words * word_bytes <= MOST_BYTES
+    ]
+
+
+@lru_cache(512)
+def _ladder(searches: Searches, kind: WordKind) -> Sequence[Search]:
+    return on_words(kind, searches(kind))
 
 
 def _run(search: WordSearch, kind: WordKind, chunk: Chunk) -> Iterable[Rule]:
@@ -43,10 +46,10 @@ def _run(search: WordSearch, kind: WordKind, chunk: Chunk) -> Iterable[Rule]:
     return search.run(kind, words) if words.values.size >= search.words else ()
 
 
-def searchers(searches: Searches, setup: Setup, kinds: slice = slice(None)) -> list[Searcher]:
+def searchers(searches: Searches, setup: Setup, kinds: slice = slice(None)) -> list[Learner]:
     """One bettor for each kind of word that has a search. The kinds are narrowest first."""
-    bettors = (Searcher(kind, searches(kind)) for kind in setup.word_kinds[kinds])
-    return [bettor for bettor in bettors if bettor.searches]
+    ladders = (_ladder(searches, kind) for kind in setup.word_kinds[kinds])
+    return [Learner(ladder) for ladder in ladders if ladder]
 
 
 def sizes(least: int, most: int = HISTORY_BYTES) -> list[int]:

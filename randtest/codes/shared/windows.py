@@ -8,6 +8,7 @@ import numpy as np
 from randtest.codes.shared.symbols import Symbols
 from randtest.core.jit import kernel, prefetch
 from randtest.core.samples import Array
+from randtest.core.tables import large_zeros
 from randtest.stream.chunks import Chunk
 from randtest.stream.words import WordKind
 
@@ -70,7 +71,7 @@ class Counts(NamedTuple):
 
     @classmethod
     def zeros(cls, *shape: int) -> "Counts":
-        return cls(np.zeros(shape, np.uint8), np.zeros(shape, np.int64))
+        return cls(np.zeros(shape, np.uint8), large_zeros(shape, np.int64))
 
 
 def value_counts(chunk: Chunk, kind: WordKind) -> Array:

@@ -48,6 +48,10 @@ class Value:
     def store(self, index: Operand, vector: "Value") -> None:
         self._builder.store(vector.value, self._address(index, vector.value.type), align=1)
 
+    def cast(self, bits: int) -> "Value":
+        """The same pointer, to numbers of another width."""
+        return self._emit("bitcast", self.value, self._kind(bits).as_pointer())
+
     def prefetch(self, index: Operand) -> None:
         flags = map(self._ir.IntType(32), (1, 3, 1))  # to write, to keep, as data
         place = self._address(index, self._ir.IntType(8))

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-
 from randtest.codes.uniform.followers.archive import (
     COUNT_CLOCKS,
     DATA_BYTES,
@@ -19,7 +17,6 @@ from randtest.codes.uniform.followers.archive import (
     MARKER,
 )
 from randtest.codes.uniform.followers.pairs import KEY_BYTES
-from randtest.core.samples import Array
 
 # For each word size in bytes: its share, and the most words that a context spans.
 WORD_SIZES = {1: (0.08, 8), 2: (0.46, 4), 4: (0.46, 3)}
@@ -44,19 +41,19 @@ class Context(NamedTuple):
         """The byte whose low bits pick a sample. Partners share it, so a sample keeps its pairs."""
         return min(self.key, key=lambda index: (index < MARKER, index))
 
-    def free_bytes(self) -> Array:
+    def free_bytes(self) -> tuple[int, ...]:
         """The indices of the bytes near it, in which patterns are sought."""
         taken = [MARKER, *(index for index in self.key if index < DATA_BYTES)]
         word_starts = [index - (index - MARKER + self.phase) % self.stride for index in taken]
         first = min(word_starts)
         stop = max(*word_starts, first + self.stride) + self.stride
         near = range(max(0, first - _MARGIN), min(DATA_BYTES, stop + _MARGIN))
-        return np.array([index for index in near if index not in taken])
+        return tuple(index for index in near if index not in taken)
 
     def neighbours(self) -> Iterator["Context"]:
         """The contexts that have one byte moved."""
         for kept in itertools.combinations(self.key, len(self.key) - 1):
-            for index in self.free_bytes().tolist():
+            for index in self.free_bytes():
                 yield self._replace(key=tuple(sorted((*kept, index))))
 
 

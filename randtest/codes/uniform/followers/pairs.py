@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from randtest.codes.uniform.followers.archive import DATA_WORDS, EXCERPT_BYTES
+from randtest.codes.uniform.followers.archive import DATA_WORDS, EXCERPT_BYTES, Archive
 from randtest.core.jit import kernel, prefetch
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.samples import Array
 
 KEY_BYTES = 4
@@ -38,49 +40,57 @@ def narrow_rows(rows: Array, shun: int) -> int:
     return int(count)
 
 
+@intrinsic("int64", "array", "int64", "int64")
+def _context(words: Value, row: Value, key: Value) -> Value:
+    """The bytes of an excerpt whose indices are the bytes of `key`."""
+    excerpt = words.cast(8)
+    context = excerpt.load(row * EXCERPT_BYTES + (key & 255), 1).joined().to(64)
+    for shift in range(8, 8 * KEY_BYTES, 8):
+        byte = excerpt.load(row * EXCERPT_BYTES + (key >> shift & 255), 1)
+        context |= byte.joined().to(64) << shift
+    return context
+
+
 @kernel
-def pair_up(
-    excerpts: Array, rows: Array, key: tuple[int, ...], table: Array, differences: Array
+def _pair_up(
+    words: Array, rows: Array, key: int, table: Array, room: Array, differences: Array
 ) -> int:
-    """Write the xor of each pair as a column of `differences`, while they fit, and count them.
-
-    `key` has the indices of KEY_BYTES bytes. Each stage prefetches for the next.
-    """
-    flat = excerpts.reshape(-1)
-    words = flat.view(np.uint64)
-    first, second = np.uint64(key[0]), np.uint64(key[1])
-    third, fourth = np.uint64(key[2]), np.uint64(key[3])
-
-    def context(row: np.uint64) -> np.int64:
-        at = row * np.uint64(EXCERPT_BYTES)
-        low = np.int64(flat[at + first]) | np.int64(flat[at + second]) << 8
-        return low | np.int64(flat[at + third]) << 16 | np.int64(flat[at + fourth]) << 24
-
-    places = np.empty(_BATCH, np.uint64)
-    newer, older = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.uint64)
+    """Each stage prefetches for the next."""
+    places, newer, older = room[0], room[1], room[2]
     count = 0
     for start in range(0, rows.size, _BATCH):
         size = min(_BATCH, rows.size - start)
         for index in range(size):
-            ahead = rows[np.uint64(min(start + index + 24, rows.size - 1))] >> 8
-            prefetch(flat, ahead * EXCERPT_BYTES)
-            mixed = context(np.uint64(rows[np.uint64(start + index)] >> 8)) * 0x2C9277B5
+            prefetch(words, (rows[min(start + index + 24, rows.size - 1)] >> 8) * words.shape[1])
+            mixed = _context(words, rows[np.uint64(start + index)] >> 8, key) * 0x2C9277B5
             places[index] = (mixed & 0xFFFFFFFF) * table.size >> _ROW_BITS
-            prefetch(table, np.int64(places[index]) >> _TAG_BITS)
+            prefetch(table, places[index] >> _TAG_BITS)
         found = np.uint64(0)
         for index in range(size):
-            slot, tag = places[index] >> np.uint64(_TAG_BITS), np.int64(places[index]) & _TAG
+            slot, tag = np.uint64(places[index] >> _TAG_BITS), places[index] & _TAG
             row, entry = np.int64(rows[np.uint64(start + index)] >> 8), np.int64(table[slot])
             table[slot] = row + 1 << _TAG_BITS | tag
             newer[found], older[found] = row, (entry >> _TAG_BITS) - 1
             found += np.uint64((entry & _TAG == tag) & (entry != 0))
         for index in range(found):
-            prefetch(flat, np.int64(older[index]) * EXCERPT_BYTES)
+            prefetch(words, older[index] * words.shape[1])
         for index in range(found):
-            new, old = newer[index], older[index]
-            if count < differences.shape[1] and context(new) == context(old):
+            new, old = np.uint64(newer[index]), np.uint64(older[index])
+            if count < differences.shape[1] and _context(words, new, key) == _context(
+                words, old, key
+            ):
                 for word in range(DATA_WORDS):
-                    step, at = np.uint64(EXCERPT_BYTES // 8), np.uint64(word)
-                    differences[word, count] = words[new * step + at] ^ words[old * step + at]
+                    differences[word, count] = words[new, word] ^ words[old, word]
                 count += 1
     return count
+
+
+def pair_up(
+    archive: Archive, rows: Array, key: tuple[int, ...], table: Array, differences: Array
+) -> int:
+    """Write the xor of each pair as a column of `differences`, while they fit, and count them.
+
+    `key` has the indices of KEY_BYTES bytes.
+    """
+    indices, room = int.from_bytes(key, "little"), np.empty((3, _BATCH), np.int64)
+    return _pair_up(archive.words, rows, indices, table, room, differences)

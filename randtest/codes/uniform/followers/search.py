@@ -43,7 +43,7 @@ class ContextSearch:
         self.archive = archive
         self.work = 0.0
         self._table = np.empty(len(archive.excerpts), np.uint32)
-        self._differences = np.empty((DATA_WORDS, min(MOST_PAIRS, archive.capacity)), np.uint64)
+        self._differences = np.empty((DATA_WORDS, MOST_PAIRS), np.uint64)
 
     def sweep(self, budget: float, seed: int) -> Iterator[Lead | None]:
         """Yields leads that are worth a bet, and None wherever it may pause."""
@@ -118,7 +118,7 @@ class ContextSearch:
     def _try(self, context: Context, rows: Array) -> Lead:
         table = self._table[: 1 + 2 * min(rows.size, 256 ** len(context.key))]
         table.fill(0)
-        pairs = pair_up(self.archive.excerpts, rows, context.padded_key, table, self._differences)
+        pairs = pair_up(self.archive, rows, context.padded_key, table, self._differences)
         self.work += _TRY_COST + rows.size * _ROW_COST + pairs * _PAIR_COST
         surprise, pattern = best_pattern(self._differences, pairs, context.free_bytes())
         return Lead(surprise, context, pattern, pairs)

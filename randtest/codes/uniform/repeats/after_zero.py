@@ -89,6 +89,4 @@ def _search(length: int, chunk: Chunk) -> Iterator[Rule]:
 
 
 def build(_setup: Setup) -> list[Bettor]:
-    learner = Learner()
-    learner.searches = [Search(partial(_search, size), needs=size, work=size) for size in LENGTHS]
-    return [learner]
+    return [Learner([Search(partial(_search, size), needs=size, work=size) for size in LENGTHS])]
