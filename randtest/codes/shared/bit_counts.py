@@ -1,69 +1,44 @@
 """Counts the ones at each bit of each position modulo a period."""
 
-from typing import Any
+from functools import reduce
+from operator import add
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from randtest.codes.shared.walsh import peak
 from randtest.core.jit import kernel
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.samples import Array
 
 ROW_BYTES = 256  # short periods are folded at a multiple about this long
 VECTOR_BYTES = 32
-NIBBLE_ROWS, BYTE_ROWS = 15, 120  # that are added up in counters of each size
+NIBBLE_ROWS, BYTE_ROWS = 12, 240  # that are added up in counters of each size
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_columns(_typing: Any, data: Any, rows: Any, sums: Any, column: Any, kept: Any) -> Any:
-    """Adds bit b of data[row + i] to sums[b, column + i], for a range of rows and a vector of i.
+@intrinsic("void", "array", "int64", "int64", "array")
+def _add_rows(data: Value, first: Value, step: Value, counts: Value) -> None:
+    """Adds bit b of a vector in each of NIBBLE_ROWS rows to the bytes of counts[b]."""
+    rows = [data.load(first + step * row, VECTOR_BYTES) for row in range(NIBBLE_ROWS)]
+    nibbles = [reduce(add, [row >> bit & 0x11 for row in rows]) for bit in range(4)]
+    for bit in range(8):
+        place, new = bit * VECTOR_BYTES, nibbles[bit % 4] >> (bit & 4) & 15
+        counts.store(place, counts.load(place, VECTOR_BYTES) + new)
 
-    Unless they are `kept`, the sums start at 0. The compiler alone would not count in registers.
-    """
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        octets, wide = (ir.VectorType(ir.IntType(bits), VECTOR_BYTES) for bits in (8, 32))
-        source, target = (
-            context.make_array(signature.args[at])(context, builder, arguments[at]) for at in (0, 2)
-        )
-        start, stop, step = cgutils.unpack_tuple(builder, arguments[1])
-
-        def vector_at(array: Any, index: Any, kind: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
-
-        def add(total: Any, value: Any) -> None:
-            builder.store(builder.add(builder.load(total), value), total)
-
-        def bits_of(vector: Any, shift: int, mask: int) -> Any:
-            return builder.and_(builder.lshr(vector, octets(shift)), octets(mask))
-
-        counts = [cgutils.alloca_once_value(builder, octets(0)) for _ in range(8)]
-        leap = builder.mul(step, step.type(NIBBLE_ROWS))
-        with cgutils.for_range_slice(builder, start, stop, leap) as (first, _):
-            nibbles = [cgutils.alloca_once_value(builder, octets(0)) for _ in range(4)]
-            end = builder.add(first, leap)
-            end = builder.select(builder.icmp_signed("<", end, stop), end, stop)
-            with cgutils.for_range_slice(builder, first, end, step) as (row, _):
-                vector = builder.load(vector_at(source, row, octets), align=1)
-                for bit in range(4):
-                    add(nibbles[bit], bits_of(vector, bit, 0x11))
-            for bit in range(8):
-                add(counts[bit], bits_of(builder.load(nibbles[bit % 4]), bit & 4, 15))
-        width = builder.extract_value(target.shape, 1)
-        for bit in range(8):
-            index = builder.add(builder.mul(width, width.type(bit)), arguments[3])
-            total = vector_at(target, index, wide)
-            old = builder.select(arguments[4], builder.load(total, align=1), wide(0))
-            builder.store(builder.add(old, builder.zext(builder.load(counts[bit]), wide)), total, 1)
-
-    return numba.void(data, rows, sums, column, kept), generate
+@intrinsic("void", "array", "array", "int64", "int64", "uint32")
+def _move_counts(counts: Value, sums: Value, column: Value, width: Value, kept: Value) -> None:
+    """From counts[b] to sums[b, column:], whose old values are multiplied by `kept`, 0 or 1."""
+    for bit in range(8):
+        new, place = counts.load(bit * VECTOR_BYTES, VECTOR_BYTES), width * bit + column
+        sums.store(place, (sums.load(place, VECTOR_BYTES) & kept * -1) + new.to(32))
+        counts.store(bit * VECTOR_BYTES, new & 0)
 
 
 @kernel
-def _fold(padded: Array, size: int, periods: Array, ones: Array, extremes: Array) -> None:
+def _fold(
+    padded: Array, size: int, periods: Array, counts: Array, ones: Array, extremes: Array
+) -> None:
     """Each period's largest excess of ones or zeros in a cell. The last one's counts are kept."""
     for index in range(periods.size):
         period = periods[index]
@@ -71,7 +46,9 @@ def _fold(padded: Array, size: int, periods: Array, ones: Array, extremes: Array
         for first in range(0, size, BYTE_ROWS * width):
             stop = min(size, first + BYTE_ROWS * width)
             for column in range(0, width, VECTOR_BYTES):
-                _add_columns(padded, (first + column, stop, width), ones, column, first > 0)
+                for row in range(first, stop, NIBBLE_ROWS * width):
+                    _add_rows(padded, row + column, width, counts)
+                _move_counts(counts, ones, column, ones.shape[1], first > 0)
         rows, rest, extreme = size // period, size % period, np.int32(0)
         for bit in range(len(ones)):
             column = width
@@ -85,10 +62,11 @@ def _fold(padded: Array, size: int, periods: Array, ones: Array, extremes: Array
 
 
 def _folds(data: Array, periods: Array) -> tuple[Array, Array]:
-    padded = np.concatenate([data, np.zeros(VECTOR_BYTES, np.uint8)])  # for the last vector
-    ones = np.zeros((8, max(ROW_BYTES, periods[-1]) + VECTOR_BYTES), np.int32)
+    width = max(ROW_BYTES, periods[-1]) + VECTOR_BYTES
+    padded = np.concatenate([data, np.zeros(NIBBLE_ROWS * width, np.uint8)])  # for the last rows
+    counts, ones = np.zeros((8, VECTOR_BYTES), np.uint8), np.zeros((8, width), np.int32)
     extremes = np.empty(periods.size, np.int64)
-    _fold(padded, data.size, periods, ones, extremes)
+    _fold(padded, data.size, periods, counts, ones, extremes)
     return ones[:, : periods[-1]], extremes
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from randtest.codes.shared.symbols import Symbols
-from randtest.core.jit import kernel, prefetch
+from randtest.core.jit import kernel
 from randtest.core.samples import Array
 from randtest.core.tables import large_zeros
 from randtest.stream.chunks import Chunk
@@ -43,14 +43,6 @@ def count_windows(symbols: Array, bits: int, window: int, windows: Array) -> int
         state = state << shift | np.uint64(symbol)
         windows[state & mask] += 1
     return int(np.int64(state & mask))
-
-
-@kernel
-def tally_into(table: Array, cells: Array) -> None:
-    """For a table too large for the cache."""
-    for index in range(cells.size):
-        prefetch(table, np.int64(cells[min(index + AHEAD, cells.size - 1)]))
-        table[cells[index]] += 1
 
 
 @kernel

@@ -52,8 +52,8 @@ def _half_distance(rows: Value, first: Value, second: Value) -> Value:
     for at in range(0, _WIDTH // 2, _LANES):
         a, b = (rows.load(row + at, _LANES) for row in (first, second))
         late_a, late_b = (rows.load(row + at + _WIDTH // 2, _LANES) for row in (first, second))
-        counts.append(((a ^ late_b) & (late_a ^ b) ^ (a ^ late_a)).view(8).ones())
-    return reduce(add, counts).to(64).reduce("add")
+        counts.append(((a ^ late_b) & (late_a ^ b) ^ (a ^ late_a)).ones())
+    return reduce(add, counts).reduce("add")
 
 
 @kernel

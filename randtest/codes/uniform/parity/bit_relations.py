@@ -5,17 +5,15 @@ Berlekamp-Massey. With many it does that of elimination on a window of n bits, b
 each lane instead of n^3, because each equation is the one before it moved on by a step.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from randtest.codes.shared import gf2
 from randtest.codes.shared.aligned import aligned_zeros
 from randtest.core.jit import kernel
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
 from randtest.core.samples import Array
 
 # Random lanes give a false relation about once in 2^this searches.
@@ -46,25 +44,11 @@ def window_lanes(values: Array, bits: int, span: int, length: int, step: int = 1
     return words[:bits].swapaxes(0, 1).reshape(-1, width)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _xor_block(_typing: Any, rows: Any, _target: Any, _source: Any, _shift: Any) -> Any:
+@intrinsic("void", "array", "int64", "int64", "int64")
+def _xor_block(rows: Value, target: Value, source: Value, shift: Value) -> None:
     """Into a block of rows.flat from `target` on, xors the one from bit `shift` of `source` on."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        block = ir.VectorType(ir.IntType(64), _BLOCK)
-        data = context.make_array(rows)(context, builder, arguments[0]).data
-        target, source, shift = arguments[1:]
-        places = (target, builder.add(source, source.type(1)), source)
-        pointers = [builder.bitcast(builder.gep(data, [at]), block.as_pointer()) for at in places]
-        old, high, low = (builder.load(pointer, align=8) for pointer in pointers)
-        shifts = block(None)
-        for lane in range(_BLOCK):
-            shifts = builder.insert_element(shifts, shift, cgutils.int32_t(lane))
-        kind = ir.FunctionType(block, [block] * 3)
-        funnel = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fshr.v{_BLOCK}i64")
-        builder.store(builder.xor(old, builder.call(funnel, [high, low, shifts])), pointers[0], 8)
-
-    return numba.void(rows, numba.int64, numba.int64, numba.int64), generate
+    low, high = rows.load(source, _BLOCK), rows.load(source + 1, _BLOCK)
+    rows.store(target, rows.load(target, _BLOCK) ^ (low >> shift | high << 1 << (shift ^ 63)))
 
 
 @kernel
