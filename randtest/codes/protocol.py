@@ -1,6 +1,5 @@
 """What the engine asks of a code."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,8 +9,11 @@ from randtest.codes.shared.passes import Pass
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.core.settings import EFFORTS, Effort
+from randtest.core.units import MIB
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.views import View
+
+START_POWER = 1 / 5
 
 
 class Bettor(ABC):
@@ -84,12 +86,13 @@ class Budget(NamedTuple):
     ns_per_byte: float  # for ever
 
     def allowance(self, size: float) -> float:
-        """Nanoseconds for a stream's first `size` bytes. Each doubling adds 1/15 of the start."""
-        return 1e6 * self.start_ms * math.log2(1 + size / 32) / 15 + self.ns_per_byte * size
+        """Nanoseconds for a stream's first `size` bytes. 32 times the data doubles the start."""
+        return float(1e6 * self.start_ms * (size / MIB) ** START_POWER + self.ns_per_byte * size)
 
     def pace(self, size: float) -> float:
         """How fast the allowance grows at `size`. It never grows faster later."""
-        return 1e6 * self.start_ms / 15 / math.log(2) / (32 + size) + self.ns_per_byte
+        start = 1e6 * self.start_ms * (size / MIB) ** START_POWER
+        return float(START_POWER * start / size + self.ns_per_byte)
 
 
 @dataclass(frozen=True)

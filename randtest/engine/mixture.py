@@ -42,6 +42,7 @@ class Mixture:
         counting = {it.code.name: it for it in core if isinstance(it, CountingTeam)}
         for team in counting.values():
             team.follows = counting.get(team.part.follows)
+        self.teams.sort(key=lambda team: bool(team.part.follows))
         # The passes that every chunk needs.
         self.passes = {it for team in core for bettor in team.bettors for it in bettor.passes}
         self._by_filtration, self._by_family, self._by_code = (

@@ -50,7 +50,7 @@ class Fold(View):
     width: int  # 1, 4 or 8 bits
 
     least_bytes = KIB
-    cost = 0.01
+    cost = 0.02
 
     @property
     def share(self) -> float:  # type: ignore[override]

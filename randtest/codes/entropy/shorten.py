@@ -17,7 +17,7 @@ import zstandard
 
 from randtest.codes.entropy.claim import BALLS, Stretch, Writer, urn_code_bits
 from randtest.codes.protocol import Bettor
-from randtest.codes.shared.windows import count_windows
+from randtest.codes.shared.windows import Counts, count_windows
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
 from randtest.evidence.starts import log2_prior, prior_beyond
@@ -34,19 +34,20 @@ class Markov(Writer):
     def __init__(self, setup: Setup, claim: float, order: int) -> None:
         super().__init__(claim)
         self._law, self._order = setup.law, order
-        self._windows = np.zeros((1 << setup.law.bits,) * (order + 1), np.int64)
+        self._windows = Counts.zeros(1 << setup.law.bits * (order + 1))
         self._window = self._samples = 0
 
     def update(self, chunk: Chunk) -> None:
         new = chunk.samples.new
-        self._window = count_windows(new, self._law.bits, self._window, self._windows.ravel())
+        self._window = count_windows(new, self._law.bits, self._window, *self._windows)
         self._samples += new.size
         self._log2_cash = -1.0
 
     def stretches(self) -> Sequence[Stretch]:
         if not self._samples:
             return ()
-        lengths, counts = [], self._windows
+        lengths, shape = [], (1 << self._law.bits,) * (self._order + 1)
+        counts = self._windows.totals().reshape(shape)
         for _ in range(self._order + 1):
             rows = counts.reshape(-1, counts.shape[-1])[:, : self._law.size]
             lengths.append(float(urn_code_bits(rows).sum(axis=1).min()))

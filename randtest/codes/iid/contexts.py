@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from randtest.codes.shared.windows import count_windows
+from randtest.codes.shared.windows import Counts, count_windows
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_shares
 
@@ -18,12 +18,12 @@ class Contexts:
         self.orders = range(1, order + 1)
         self._bits = (size - 1).bit_length()
         self._shift = shift
-        self._table = np.zeros(1 << self._bits * (order + 1), np.int64)
+        self._table = Counts.zeros(1 << self._bits * (order + 1))
         self._window = 0
 
     @property
     def cells(self) -> int:
-        return self._table.size
+        return self._table.low_bytes.size
 
     @property
     def log2_order_weights(self) -> Array:
@@ -31,11 +31,11 @@ class Contexts:
 
     def add(self, values: Array) -> None:
         symbols = values >> self._shift & (1 << self._bits) - 1
-        self._window = count_windows(symbols, self._bits, self._window, self._table)
+        self._window = count_windows(symbols, self._bits, self._window, *self._table)
 
     def counts(self, order: int) -> Array:
         """A row for each context, whose lowest digit is the most recent symbol."""
-        padded = self._table.reshape(-1, *[1 << self._bits] * (order + 1)).sum(axis=0)
+        padded = self._table.totals().reshape(-1, *[1 << self._bits] * (order + 1)).sum(axis=0)
         counts: Array = padded[(slice(self.size),) * (order + 1)].reshape(-1, self.size)
         return counts
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from randtest.codes.shared.symbols import Symbols
-from randtest.core.jit import kernel
+from randtest.core.jit import kernel, prefetch, unsigned
 from randtest.core.samples import Array
 from randtest.core.tables import large_zeros
 from randtest.stream.chunks import Chunk
@@ -34,25 +34,33 @@ def _slide(symbols: Array, bits: int, length: int, stride: int, windows: Array) 
 
 
 @kernel
-def count_windows(symbols: Array, bits: int, window: int, windows: Array) -> int:
+def count_windows(symbols: Array, bits: int, window: int, low_bytes: Array, carried: Array) -> int:
     """Count the window that ends at each symbol. `window` is the last one, before and after."""
-    mask = np.uint64(windows.size - 1)
-    shift = np.uint64(bits)
-    state = np.uint64(window)
+    mask, shift, state = unsigned(low_bytes.size - 1), unsigned(bits), unsigned(window)
+    owed_to, owed = unsigned(0), 0
     for symbol in symbols:
-        state = state << shift | np.uint64(symbol)
-        windows[state & mask] += 1
+        state = state << shift | unsigned(symbol)
+        low_bytes[state & mask] = low = np.uint8(low_bytes[state & mask] + 1)
+        if not low:
+            carried[owed_to] += owed
+            owed_to, owed = state & mask, 256
+            prefetch(carried, owed_to)
+    carried[owed_to] += owed
     return int(np.int64(state & mask))
 
 
 @kernel
 def count_cells(cells: Array, count: int, low_bytes: Array, carried: Array) -> None:
-    """Counts the first so many, in the two arrays of a Counts."""
+    """Counts the first so many. A carry waits for the next, by when its total is in the cache."""
+    owed_to, owed = unsigned(0), 0
     for index in range(count):
-        cell = cells[index]
+        cell = unsigned(cells[index])
         low_bytes[cell] = low = np.uint8(low_bytes[cell] + 1)
         if not low:
-            carried[cell] += 256
+            carried[owed_to] += owed
+            owed_to, owed = cell, 256
+            prefetch(carried, owed_to)
+    carried[owed_to] += owed
 
 
 class Counts(NamedTuple):
@@ -65,6 +73,9 @@ class Counts(NamedTuple):
     def zeros(cls, *shape: int) -> "Counts":
         return cls(np.zeros(shape, np.uint8), large_zeros(shape, np.int64))
 
+    def totals(self) -> Array:
+        return np.asarray(self.carried + self.low_bytes)
+
 
 def value_counts(chunk: Chunk, kind: WordKind) -> Array:
     """How often each value comes among the new words. Another pass may have left them."""
@@ -72,7 +83,7 @@ def value_counts(chunk: Chunk, kind: WordKind) -> Array:
     def count() -> Array:
         words, counts = chunk.words(kind).new, Counts.zeros(kind.size)
         count_cells(words, words.size, *counts)
-        return np.asarray(counts.carried + counts.low_bytes)
+        return counts.totals()
 
     return chunk.shared((VALUE_COUNTS, kind), count)
 

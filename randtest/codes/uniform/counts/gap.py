@@ -24,7 +24,7 @@ from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import WORDS_16, WordKind
 
 NEVER = 0
-BATCH, LANES = 1024, 32
+BATCH, LANES = 4096, 32
 # An entry is the time of a word's last sighting, above the low byte of its count. So the clock has
 # 24 bits, and it is set back after each piece of this many words.
 PIECE = 1 << 23

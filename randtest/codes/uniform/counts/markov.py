@@ -14,7 +14,7 @@ import numpy as np
 from randtest.codes.protocol import Bettor, Counter
 from randtest.codes.shared.chains import Chain, Orders, best_finding
 from randtest.codes.shared.symbols import Field, Symbols, wide_kinds
-from randtest.codes.shared.windows import count_windows, value_counts
+from randtest.codes.shared.windows import Counts, count_windows, value_counts
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.evidence.capital import log2_mean
@@ -50,15 +50,15 @@ class Markov(ChainCounter):
         self.symbols = symbols
         self._orders = orders or ORDERS[symbols.bits]
         self.label = f"{symbols.name}, order {max(self._orders)}"
-        self._windows = np.zeros(1 << symbols.bits * (max(self._orders) + 1), np.int64)
+        self._windows = Counts.zeros(1 << symbols.bits * (max(self._orders) + 1))
         self._window = 0
 
     def update(self, chunk: Chunk) -> None:
         symbols = self.symbols
-        self._window = count_windows(symbols.of(chunk), symbols.bits, self._window, self._windows)
+        self._window = count_windows(symbols.of(chunk), symbols.bits, self._window, *self._windows)
 
     def tally(self) -> Array:
-        return self._windows
+        return self._windows.totals()
 
     def tables(self, tally: Array) -> Iterator[Orders]:
         symbols, slots = self.symbols, 1 << self.symbols.bits

@@ -16,7 +16,7 @@ from randtest.codes.protocol import Bettor
 from randtest.codes.shared.chains import Orders
 from randtest.codes.shared.windows import Counts, count_cells
 from randtest.codes.uniform.counts.markov import ChainCounter
-from randtest.core.jit import kernel, popcount
+from randtest.core.jit import kernel
 from randtest.core.jit.parts import intrinsic
 from randtest.core.jit.values import Value
 from randtest.core.samples import Array
@@ -29,6 +29,7 @@ CLASSES = ("light", "middling", "heavy")
 PAST_PAIRS = 4
 WINDOWS = 9 ** (PAST_PAIRS + 1)
 BATCH, LANES = 16384, 32
+ROOM = BATCH // 2 + 2 * LANES
 WIDEST_WORD = 16  # bytes; no block begins within one
 
 
@@ -48,19 +49,30 @@ def centre(bits: int, deviations: float) -> tuple[int, int]:
     return lightest, bits - lightest
 
 
-@intrinsic("void", "array", "int64", "array", "int64")
-def _weigh_bytes(data: Value, index: Value, weights: Value, place: Value) -> None:
-    weights.store(place, data.load(index, LANES).ones().to(16))
-
-
-@intrinsic("void", "array", "int64", "uint16", "uint16", "array")
-def _join_pairs(weights: Value, index: Value, light: Value, heavy: Value, pairs: Value) -> None:
-    """Puts each pair's sum in place of the weights, and its two classes after the past pairs."""
-    both = weights.load(index * 2, 2 * LANES)
-    older, newer = (both.pick(range(first, 2 * LANES, 2)) for first in (0, 1))
+def _join(older: Value, newer: Value, index: Value, bounds: Value, room: Value) -> None:
+    """Puts each pair's sum in the first row of `room`, and its two classes in the second."""
+    light, heavy = (bounds.load(side, 1).joined() for side in (0, 1))
     classes = [(it > light).to(16) + (it >= heavy).to(16) for it in (older, newer)]
-    pairs.store(index + PAST_PAIRS, classes[0] * 3 + classes[1])
-    weights.store(index, older + newer)
+    room.store(index, older + newer)
+    room.store(index + ROOM + PAST_PAIRS, classes[0] * 3 + classes[1])
+
+
+@intrinsic("void", "array", "int64", "int64", "array", "array")
+def _join_bytes(data: Value, start: Value, index: Value, bounds: Value, room: Value) -> None:
+    both = data.load(start + index * 2, 2 * LANES).ones().view(16)
+    _join(both & 255, both >> 8, index, bounds, room)
+
+
+@intrinsic("void", "int64", "array", "array")
+def _join_blocks(index: Value, bounds: Value, room: Value) -> None:
+    both = room.load(index * 2, 2 * LANES)
+    _join(both.pick(range(0, 2 * LANES, 2)), both.pick(range(1, 2 * LANES, 2)), index, bounds, room)
+
+
+@intrinsic("void", "array", "int64")
+def _add_blocks(weights: Value, index: Value) -> None:
+    both = weights.load(index * 2, 2 * LANES).view(32)
+    weights.store(index, (both + (both >> 16)).to(16))
 
 
 @intrinsic("void", "array", "int64")
@@ -73,20 +85,30 @@ def _to_windows(pairs: Value, index: Value) -> None:
 
 @kernel
 def _count_windows(
-    data: Array, rows: Array, bounds: Array, past: Array, room: Array, low: Array, carried: Array
+    data: Array,
+    size: int,
+    rows: Array,
+    bounds: Array,
+    past: Array,
+    room: Array,
+    counts: tuple[Array, Array],
 ) -> None:
-    """Blocks of 2^size words are counted in row rows[size], if that is not negative."""
+    """Blocks of 2^k words are counted in row rows[k], if that is not negative.
+
+    Only the first `size` words count, and the data is padded to whole vectors.
+    """
     weights, pairs = room[0], room[1]
-    for start in range(0, data.size, BATCH):
-        count = min(BATCH, data.size - start)
-        for index in range(0, count - LANES + 1, LANES):
-            _weigh_bytes(data, start + index, weights, index)
-        for index in range(count - count % LANES, count):
-            weights[index] = popcount(data[start + index])
-        for row in rows:
-            count //= 2
+    for start in range(0, size, BATCH):
+        count = min(BATCH, size - start)
+        for level, row in enumerate(rows):
+            count, edges = count // 2, bounds[row]
             for index in range(0, count, LANES):
-                _join_pairs(weights, index, bounds[row, 0], bounds[row, 1], pairs)
+                if not level:
+                    _join_bytes(data, start, index, edges, room)
+                elif row < 0:
+                    _add_blocks(weights, index)
+                else:
+                    _join_blocks(index, edges, room)
             if row >= 0:
                 for index in range(PAST_PAIRS):
                     pairs[index] = past[row, index]
@@ -94,7 +116,7 @@ def _count_windows(
                     past[row, index] = pairs[count + index]
                 for index in range(0, count, LANES):
                     _to_windows(pairs, index)
-                count_cells(pairs, count, low[row], carried[row])
+                count_cells(pairs, count, counts[0][row], counts[1][row])
 
 
 @kernel
@@ -133,8 +155,9 @@ class Weights(ChainCounter):
         # A pair of blocks lies in one chunk, also if several have been joined.
         rows = self._rows[: (data.size // chunk.parts // 2).bit_length()]
         self._used = max(self._used, 1 + rows.max(initial=-1))
-        room = np.empty((2, min(BATCH, data.size) + 4 * LANES), np.uint16)
-        _count_windows(data, rows, self._bounds, self._past, room, *self._counts)
+        spare, room = -data.size % (2 * LANES), np.empty((2, ROOM), np.uint16)
+        padded = np.concatenate([data, np.zeros(spare, np.uint8)]) if spare else data
+        _count_windows(padded, data.size, rows, self._bounds, self._past, room, self._counts)
 
     def tally(self) -> Array:
         tally = np.zeros((len(self._block_bits), WINDOWS // 3), np.int64)

@@ -15,7 +15,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from randtest.codes.shared.searcher import WordSearch, is_power_of_two, sizes
-from randtest.codes.uniform.integer.sums import CONVINCING_BITS, SumInArc, bunching, confirm, phases
+from randtest.codes.uniform.integer.sums import (
+    CONVINCING_BITS,
+    SumInArc,
+    bunching,
+    confirm,
+    of_steps,
+    phases,
+)
 from randtest.core import lll
 from randtest.stream.words import WordKind, Words
 
@@ -78,6 +85,12 @@ class Shape:
             factors = dict(zip(self.lags, relations[best].tolist(), strict=True))
             if rule := confirm(kind, words, factors, latest, modulus=modulus, spacing=spacing):
                 yield rule
+                # Over a few words, a counter that was added looks like a constant.
+                if spacing == 1 and times.size < MOST_CHECKS:
+                    steps = confirm(
+                        kind, words, of_steps(factors), values.size - 1, modulus=modulus
+                    )
+                    yield from filter(None, [steps])
                 return
 
 

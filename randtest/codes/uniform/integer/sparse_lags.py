@@ -17,7 +17,7 @@ import numpy as np
 from randtest.codes.learner import Rule
 from randtest.codes.shared.searcher import WordSearch, relation_finding, sizes, term, trial_times
 from randtest.codes.shared.xor_rule import has_fair_bits
-from randtest.codes.uniform.integer.sums import confirm, phases
+from randtest.codes.uniform.integer.sums import confirm, of_steps, phases
 from randtest.core.jit import kernel
 from randtest.core.result import Finding
 from randtest.core.samples import Array
@@ -107,10 +107,8 @@ def search_sums(reach: int, paired: bool, kind: WordKind, words: Words) -> Itera
 
 def _confirm_sum(kind: WordKind, words: Words, terms: Counter[int]) -> Rule | None:
     """The sum of the words or, where a counter was added to them, of their steps."""
-    of_steps = terms.copy()
-    of_steps.subtract({lag + 1: factor for lag, factor in terms.items()})
     latest = words.values.size - 1
-    return confirm(kind, words, terms, latest) or confirm(kind, words, of_steps, latest)
+    return confirm(kind, words, terms, latest) or confirm(kind, words, of_steps(terms), latest)
 
 
 @dataclass

@@ -5,6 +5,7 @@ coefficient and the modulus. An arc of w values holds at most ceil(w / g) points
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -191,6 +192,13 @@ def convincing_arc(total: Sum, sums: Array) -> Arc | None:
     span = (high - low) % modulus
     margin = MARGIN * span // int(inside)
     return Arc((low - margin) % modulus, span + 2 * margin + 1)
+
+
+def of_steps(terms: Mapping[int, int]) -> Counter[int]:
+    """The sum less the same sum a word earlier, in which a counter cancels."""
+    steps = Counter(terms)
+    steps.subtract({lag + 1: factor for lag, factor in terms.items()})
+    return steps
 
 
 def confirm(
