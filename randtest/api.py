@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from randtest.campaign.continuation import start_session
+from randtest.campaign.start import start_session
 from randtest.core.errors import InputError
 from randtest.core.result import Result
 from randtest.core.settings import MOST_STREAMS, Settings

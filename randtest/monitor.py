@@ -3,7 +3,7 @@
 import threading
 from typing import Any, Self
 
-from randtest.campaign.continuation import start_session
+from randtest.campaign.start import start_session
 from randtest.core.errors import InputError
 from randtest.core.failure import cause
 from randtest.core.result import Result

@@ -20,7 +20,7 @@ from randtest.core.settings import EFFORTS, Settings
 from randtest.core.units import KIB, MIB
 from randtest.engine import counting, schedule, threads
 from randtest.engine.mixture import Mixture
-from randtest.nulls import KINDS, choose_codes, choose_null
+from randtest.nulls import choose_codes, choose_null, kinds
 from randtest.report.text import describe
 from randtest.stream import chunks
 from randtest.stream.chunks import Setup
@@ -187,7 +187,7 @@ def test_sections_weigh_the_same():
 
 
 def test_no_code_has_a_name_twice():
-    for kind in KINDS:
+    for kind in kinds():
         names = [code.name for code in kind.example().battery()]
         assert len(names) == len(set(names))
 

@@ -15,7 +15,6 @@ from randtest.core.units import GIB
 from randtest.engine import Engine
 from randtest.nulls import choose_null
 from randtest.session.judge import Judge, Show
-from randtest.session.session import Session, Stopped, never
 from randtest.stream.fingerprint import TOO_SHORT
 from randtest.stream.marks import MARKS
 
@@ -26,18 +25,6 @@ OVERLAPS = (
     "give only the new part, as with --offset. If these are separate captures, the source "
     "repeats itself: join them, and test them without --state"
 )
-
-
-def start_session(
-    settings: Settings, name: str, show: Show | None = None, stopped: Stopped = never
-) -> Session:
-    """A session that continues the saved test, if the settings name one."""
-    judge = Continuation(settings, show) if settings.run.state else Judge(show)
-    try:
-        return Session(settings, name, judge, stopped)
-    except BaseException:
-        judge.close(None)
-        raise
 
 
 class Continuation(Judge):

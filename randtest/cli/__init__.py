@@ -17,7 +17,7 @@ from randtest.core.failure import cause, require_memory
 from randtest.report.escape import printable
 
 PASSED, REJECTED, NO_VERDICT, INTERRUPTED = 0, 1, 2, 130
-COMMANDS = ("test", "tokens", "scan", "gen", "list", "plan", "combine", "plot")
+COMMANDS = ("test", "tokens", "scan", "gen", "list", "plan", "combine", "plot", "warm")
 
 
 class Commands(click.Group):
@@ -86,7 +86,7 @@ def run(arguments: list[str]) -> int:
 def main() -> NoReturn:
     # No code uses BLAS threads, and starting them slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing numba makes many lasting objects; sweeping them, then and at exit, is time lost.
+    # Imports make many lasting objects; sweeping them, then and at exit, is time lost.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])
     gc.freeze()

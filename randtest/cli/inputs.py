@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from randtest import sources
-from randtest.campaign.interleave import Interleaved
 from randtest.campaign.seeds import PLACEHOLDER, Producer, Streams
 from randtest.core.errors import InputError
 from randtest.core.settings import Settings
@@ -66,6 +65,8 @@ def _seeded(producer: Producer, request: Request) -> Input | Streams:
         return Input(producer.name(seeds), partial(producer.open, first), first)
     if not request.interleave:
         return Streams(producer, seeds, request.cluster)
+    from randtest.campaign.interleave import Interleaved
+
     name = f"{producer.name(seeds)}, interleaved"
     return Input(name, partial(Interleaved, producer, seeds), first, seeds)
 

@@ -6,9 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 
-from randtest.campaign.continuation import start_session
-from randtest.campaign.interleave import Interleaved
 from randtest.campaign.seeds import Streams
+from randtest.campaign.start import start_session
 from randtest.cli import complain
 from randtest.cli.inputs import Input, settings_for
 from randtest.cli.output import Output, exit_status
@@ -18,8 +17,7 @@ from randtest.core.errors import InputError
 from randtest.core.failure import cause, no_verdict
 from randtest.core.result import ChunkRecord, Result
 from randtest.core.settings import Settings
-from randtest.nulls import choose_codes, choose_null
-from randtest.report import html
+from randtest.nulls import check_names, choose_null
 from randtest.report.plot_runs import keep_for_plot
 from randtest.report.progress import Show, progress
 from randtest.session.feeder import Feeder, Stop
@@ -31,10 +29,12 @@ STOPPED = "A signal stopped the test, so the rest of the input is untested."
 
 
 def test_all(inputs: list[Input | Streams], settings: Settings, output: Output) -> int:
-    choose_codes(choose_null(settings), settings.battery)  # a wrong name is bad usage
+    check_names(choose_null(settings), settings.battery)
     if output.tee and isinstance(inputs[0], Streams):
         raise InputError("--tee copies one stream, so with --streams it needs --interleave")
     if output.report:
+        from randtest.report import html
+
         html.check_available()
         html.check_destination(output.report)
     jit.on_first_compile(lambda: complain("compiling kernels; later runs will start faster"))
@@ -162,7 +162,10 @@ def _test_input(chosen: Input, settings: Settings, watcher: _Watcher, stopped: S
         result = Feeder(session, stop, tee).run(open_source)
     if stopped() and session.cut and result.verdict == "pass":
         result = replace(result, notes=(*result.notes, STOPPED))
-    if opened and isinstance(opened[0], Interleaved):
+    if opened and chosen.interleaved:
+        from randtest.campaign.interleave import Interleaved
+
+        assert isinstance(opened[0], Interleaved)
         return replace(result, pooled=opened[0].pooled(result.bytes))
     return result
 

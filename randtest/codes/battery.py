@@ -1,4 +1,4 @@
-"""Every code, with what it costs and what it may spend.
+"""Every code of the uniform null, with what it costs and what it may spend.
 
 A part's cost is measured by scripts/costs. The engine derives all schedules from these figures, so
 they are the same on every machine. A part without a budget is the core, and sees every byte.
@@ -7,14 +7,10 @@ they are the same on every machine. A part without a budget is the core, and see
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
-from randtest.codes import distribution as distribution_codes
-from randtest.codes import rows as row_codes
-from randtest.codes.entropy import echoes, guess, shorten
-from randtest.codes.iid import conformal, correlation, likelihood
 from randtest.codes.protocol import Bettor, Budget, Code, Part
-from randtest.codes.records import columns, duplicates, restarts
 from randtest.codes.shared.searcher import Searches, searchers
 from randtest.codes.uniform import followers
 from randtest.codes.uniform.counts import (
@@ -69,7 +65,6 @@ from randtest.codes.uniform.strides import xor_spans
 from randtest.codes.uniform.strides.visits import FIRST_STEP_BYTES
 from randtest.core.settings import Effort
 from randtest.core.units import KIB, MIB
-from randtest.laws.ladder import Ladder
 from randtest.stream.alphabet_orders import other_orders
 from randtest.stream.chunks import Setup
 from randtest.stream.folds import Fold, folds
@@ -100,7 +95,7 @@ def _rows(group: str) -> Callable[..., Code]:
     return row
 
 
-_statistical = _rows("statistical")
+statistical = _rows("statistical")
 
 
 def _algebraic(name: str, family: str, summary: str, *parts: Part) -> Code:
@@ -113,7 +108,7 @@ def _compressor(
     name: str, cost: float, start_ms: float, ns_per_byte: float, effort: Effort
 ) -> Code:
     compressor = COMPRESSORS[name]
-    return _statistical(
+    return statistical(
         name,
         "compress",
         f"a {'fast' if effort == 'quick' else 'slow'} compressor",
@@ -132,7 +127,7 @@ def _compressor(
 def _stride(name: str, summary: str, build: Callable[[Setup], Sequence[Bettor]]) -> Code:
     # These pass over most chunks by themselves, and take the stream's start from the recent past.
     part = Part(build, 0.05, effort="default", start=2 * FIRST_STEP_BYTES + 1)
-    return _statistical(name, "strides", f"{summary}, a long power of two apart", part)
+    return statistical(name, "strides", f"{summary}, a long power of two apart", part)
 
 
 def _ladder(
@@ -151,72 +146,82 @@ def _vigil(searches: Searches, cost: float, kinds: slice = EVERY, **more: Any) -
     return replace(part, growth=1.7, **more)
 
 
-_POSITIONS, _REPEATS = "each position of a record", "records that occur twice"
+def _of_records(module: str) -> Callable[[Setup], Sequence[Bettor]]:
+    """Most inputs have neither records nor lines, and need not import those codes."""
+
+    def build(setup: Setup) -> Sequence[Bettor]:
+        applies = setup.records or setup.law.alphabet
+        return import_module(f"randtest.codes.records.{module}").uniform(setup) if applies else []
+
+    return build
+
+
+POSITIONS, REPEATS = "each position of a record", "records that occur twice"
 
 # fmt: off
 UNIFORM: tuple[Code, ...] = (
-    _statistical("bits", "markov", "bias and repeats of bits, from any start",
+    statistical("bits", "markov", "bias and repeats of bits, from any start",
         Part(bits.build, 0.01)),
-    _statistical("bytes", "markov", "bytes and 16-bit words; each byte or bit given the last byte",
+    statistical("bytes", "markov", "bytes and 16-bit words; each byte or bit given the last byte",
         Part(markov.build_values, 0.02, effort="default", follows="gap"),
         Part(markov.build_pairs, 0.5, Budget(7, 0.002)),
         Part(markov.build_pairs, 0.5, Budget(10, 0.002), _low, "default", start=256 * KIB),
         Part(markov.build_pairs, 0.5, Budget(0.5, 0.0002), _other, "default", start=8 * MIB)),
-    _statistical("positions", "markov", "bias at each bit of a word",
+    statistical("positions", "markov", "bias at each bit of a word",
         Part(positions.build, 0.1, Budget(4, 0.002))),
-    _statistical("values", "markov", "the values of samples that are not bytes",
+    statistical("values", "markov", "the values of samples that are not bytes",
         Part(values.build, 2)),
-    _statistical("words", "markov", "the low and top bits of words",
+    statistical("words", "markov", "the low and top bits of words",
         Part(markov.build_byte_fields, 2, Budget(6, 0.001), effort="default"),
         Part(markov.build_word_fields, 1.4, Budget(28, 0.002), effort="default"),
         Part(markov.build_word_fields, 1.4, Budget(2, 0.0003), LOW_BIT, "default", start=2 * MIB)),
-    _statistical("late", "markov", "bytes, counted afresh in each block",
+    statistical("late", "markov", "bytes, counted afresh in each block",
         Part(late.build, 0.6, Budget(1.5, 0.003), effort="default", start=64 * KIB)),
-    _statistical("stuck", "repeat", "stuck runs and short periods",
+    statistical("stuck", "repeat", "stuck runs and short periods",
         Part(stuck.build, 0.005)),
-    _statistical("watch", "repeat", "the bits of every 256 bytes, each on their own",
+    statistical("watch", "repeat", "the bits of every 256 bytes, each on their own",
         Part(watch.build, 0.005)),
-    _statistical("replay", "repeat", "replayed stretches and long periods",
+    statistical("replay", "repeat", "replayed stretches and long periods",
         Part(replay.build, 0.05),
         Part(replay.build_small, 0.15, Budget(0.6, 0.0003), LOW_BIT, "default", start=4 * MIB)),
-    _statistical("word-repeats", "collisions", "repeats among 32-bit words",
+    statistical("word-repeats", "collisions", "repeats among 32-bit words",
         Part(collisions.build, 0.6, Budget(7, 0.001)),
         Part(collisions.build_census, 0.01, effort="default", start=4 * MIB)),
-    _statistical("extremes", "collisions", "32-bit words at the very ends of the range",
+    statistical("extremes", "collisions", "32-bit words at the very ends of the range",
         Part(extremes.build, 0.005, effort="default")),
-    _statistical("spacings", "collisions", "birthday spacings of points made of several words",
+    statistical("spacings", "collisions", "birthday spacings of points made of several words",
         Part(spacings.build, 2, Budget(10, 0.002), effort="default", start=2 * MIB)),
     _stride("stride-repeats", "runs of differences that recur", stride_repeats.build),
     _stride("stride-lines", "three words on a line", stride_lines.build),
     _stride("stride-weights", "Hamming weights that agree", stride_weights.build),
     _stride("stride-parity", "a parity check on xors", xor_spans.build),
-    _statistical("triples", "collisions", "repeats among runs of 3 bytes",
+    statistical("triples", "collisions", "repeats among runs of 3 bytes",
         Part(triples.build, 4, Budget(11, 0.002), effort="default", start=4 * KIB)),
-    _statistical("gap", "gap", "the recency of 16-bit words",
+    statistical("gap", "gap", "the recency of 16-bit words",
         Part(gap.build, 0.6, effort="default"),
         Part(gap.build, 0.65, Budget(5, 0.002), _low, "default", start=256 * KIB),
         Part(gap.build, 0.65, Budget(0.5, 0.0002), _other, "default", start=8 * MIB)),
-    _statistical("parity", "parity", "biased xors of nearby bits",
+    statistical("parity", "parity", "biased xors of nearby bits",
         Part(nearby_bits.build, 6, Budget(18, 0.002), effort="default"),
         Part(partial(nearby_bits.build_aligned, (0, 1)), 3.5, Budget(36, 0.003), effort="default"),
         Part(partial(nearby_bits.build_aligned, (2, 3)), 3.5, Budget(36, 0.003), effort="deep")),
-    _statistical("faint-pairs", "parity", "biased xors of two bits and the lowest bits of words",
+    statistical("faint-pairs", "parity", "biased xors of two bits and the lowest bits of words",
         Part(faint_pairs.build, 3.5, Budget(130, 0.008), effort="default", start=32 * MIB),
         Part(faint_pairs.build, 3.6, Budget(40, 0.004), lambda _: [LaggedXor()], "default",
              start=32 * MIB)),
-    _statistical("far-triples", "parity", "biased xors of three words at long lags",
+    statistical("far-triples", "parity", "biased xors of three words at long lags",
         Part(far_triples.build, 29, Budget(14, 0.002), effort="default", start=2 * MIB)),
-    _statistical("picks", "tables", "a parity check that holds at one index of a table",
+    statistical("picks", "tables", "a parity check that holds at one index of a table",
         Part(picks.build, 29, Budget(10, 0.001), effort="default", start=2 * MIB)),
-    _statistical("after-zero", "tables", "two bytes that are equal when a third is 0",
+    statistical("after-zero", "tables", "two bytes that are equal when a third is 0",
         Part(after_zero.build, 14, Budget(2, 0.002), effort="default")),
     # Its sweeps come in bursts, so it paces itself; the cost is the mean over the first GiB.
-    _statistical("followers", "followers", "what followed the same context last time",
+    statistical("followers", "followers", "what followed the same context last time",
         Part(partial(followers.build, brisk_ms=650, ns_per_byte=0.04), 1, effort="default")),
-    _statistical("residues", "residues", "words modulo 3, 5 and 15",
+    statistical("residues", "residues", "words modulo 3, 5 and 15",
         Part(residues.build, 1.2, Budget(6, 0.002), effort="default"),
         Part(residues.build, 1.2, Budget(0.5, 0.0003), LOW_BIT, "default", start=8 * MIB)),
-    _statistical("weights", "weights", "Hamming weights of bytes, words, blocks and xors",
+    statistical("weights", "weights", "Hamming weights of bytes, words, blocks and xors",
         Part(partial(weights.build, (0, *range(2, 13))), 0.55, effort="default"),
         Part(partial(weights.build, (1,)), 0.27, Budget(7, 0.003), effort="default"),
         Part(partial(weights.build, (0, 2, 3, 5)), 0.55, Budget(2.5, 0.001), _low, "default",
@@ -224,7 +229,7 @@ UNIFORM: tuple[Code, ...] = (
         Part(partial(weights.build, (0, 2)), 0.5, Budget(0.4, 0.0002), _other, "default",
              start=8 * MIB),
         Part(xor_weights.build, 2.2, Budget(13, 0.002), effort="default")),
-    _statistical("lag", "lag", "autocorrelation of bits",
+    statistical("lag", "lag", "autocorrelation of bits",
         Part(partial(lag.build, range(1, 129)), 7, Budget(12, 0.002), effort="default"),
         Part(partial(lag.build, range(1, 129)), 7, Budget(2, 0.0003), LOW_BIT, "default",
              start=2 * MIB),
@@ -232,10 +237,10 @@ UNIFORM: tuple[Code, ...] = (
              start=4 * KIB),
         Part(partial(lag.build, range(2049, 65537)), 270, Budget(7, 0.001), effort="default",
              start=256 * KIB)),
-    _statistical("period", "period", "a fault at every p-th position",
+    statistical("period", "period", "a fault at every p-th position",
         Part(period.build, 0.055, Budget(28, 0.001), effort="default", growth=8)),
-    _statistical("record-positions", "records", _POSITIONS, Part(columns.uniform, 4)),
-    _statistical("record-repeats", "records", _REPEATS, Part(duplicates.uniform, 8)),
+    statistical("record-positions", "records", POSITIONS, Part(_of_records("columns"), 4)),
+    statistical("record-repeats", "records", REPEATS, Part(_of_records("duplicates"), 8)),
     _compressor("zstd", 0.3, 1.5, 0.002, "quick"),
     _compressor("lz4", 0.2, 0.5, 0.001, "quick"),
     _compressor("brotli", 0.5, 1, 0.001, "quick"),
@@ -295,61 +300,4 @@ UNIFORM: tuple[Code, ...] = (
     _algebraic("shuffled", "disguised", "an integer relation behind a shuffle",
         _ladder(shuffled.ladder, 0.75, Budget(7, 0.0003), start=16 * KIB, growth=1024)),
 )
-
-IID: tuple[Code, ...] = (
-    _statistical("iid-markov", "likelihood", "each symbol, from the last few",
-        Part(likelihood.markov, 5)),
-    _statistical("iid-change", "likelihood", "a change in the symbols' shares",
-        Part(likelihood.change, 2)),
-    _statistical("iid-stuck", "likelihood", "one long run of a symbol",
-        Part(likelihood.stuck, 3)),
-    _statistical("rank-markov", "conformal", "each rank, from the last few",
-        Part(conformal.markov, 10), filtration="ranks"),
-    _statistical("rank-lag", "conformal", "correlated ranks, and slow wander",
-        Part(correlation.build, 10), filtration="ranks"),
-    _statistical("rank-change", "conformal", "a step or drift in level or spread",
-        Part(conformal.change, 5), filtration="ranks"),
-    _statistical("record-ranks", "records", _POSITIONS, Part(columns.ranked, 4),
-        filtration="ranks"),
-    _statistical("record-orders", "records", _REPEATS, Part(duplicates.exchangeable, 3)),
-)
-
-
-def min_entropy(claim: float) -> Sequence[Code]:
-    return (
-        _statistical("guess-common", "guess", "the most common value or step",
-            Part(partial(guess.common, claim=claim), 5)),
-        _statistical("guess-lag", "guess", "the sample at the best lag up to 128",
-            Part(partial(guess.lag, claim=claim), 2)),
-        _statistical("guess-markov", "guess", "what most often followed a context",
-            Part(partial(guess.markov, claim=claim), 20)),
-        _statistical("echo-stuck", "echo", "one long run of a value",
-            Part(partial(echoes.stuck, claim=claim), 1)),
-        _statistical("echo-replay", "echo", "a replayed stretch, or a cycle",
-            Part(partial(echoes.replay, claim=claim), 6)),
-        _statistical("shorten-markov", "shorten", "the length of a Markov chain's code",
-            Part(partial(shorten.markov, claim=claim), 1)),
-        _statistical("shorten-zstd", "shorten", "the length of each chunk under zstd",
-            Part(partial(shorten.compress, claim=claim), 1)),
-        _statistical("shorten-repeats", "shorten", "wide samples that have occurred before",
-            Part(partial(duplicates.wide_samples, claim=claim), 5)),
-        _statistical("record-guess", "records", _POSITIONS,
-            Part(partial(restarts.build, claim=claim), 5)),
-        _statistical("record-echo", "records", _REPEATS,
-            Part(partial(duplicates.claimed, claim=claim), 3)),
-    )
 # fmt: on
-
-_FOR_RANGES = distribution_codes.for_ranges()
-
-
-def uniform() -> Sequence[Code]:
-    return (*UNIFORM, *_FOR_RANGES)
-
-
-def distribution(ladder: Callable[[], Ladder]) -> Sequence[Code]:
-    return distribution_codes.battery(ladder, UNIFORM)
-
-
-def rows(ordered: bool) -> Sequence[Code]:
-    return row_codes.battery(ordered, UNIFORM)

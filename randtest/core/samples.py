@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from randtest.core.settings import WORDS
 
 Array = NDArray[Any]
+WIDEST_RANGE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,13 @@ class SampleLaw:
     def fills_words(self) -> bool:
         """Whether the samples' memory is itself a stream of fair bytes."""
         return self.is_binary and self.bits in WORDS
+
+    @property
+    def is_narrow_range(self) -> bool:
+        """Whether the samples are draws. A wider range is a generator's word, as bytes are."""
+        plain_bytes = self.fills_words and not (self.low or self.alphabet or self.labels)
+        exact = self.slack == 1 and not self.fraction
+        return exact and 1 < self.size <= WIDEST_RANGE and not plain_bytes
 
     def name_of(self, value: int) -> str:
         """A sample as the user wrote it."""

@@ -97,6 +97,10 @@ class BatterySettings:
     effort: Effort = "default"
     extra_codes: tuple[Any, ...] = ()  # the user's own
 
+    @property
+    def names_any(self) -> bool:
+        return bool(self.codes or self.skip or self.extra_codes)
+
     def __post_init__(self) -> None:
         _require_choice("--effort", self.effort, EFFORTS)
         claims = (self.null != "uniform", self.dist is not None, self.weights is not None)

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from randtest.codes.protocol import Code
 from randtest.codes.uniform import core
@@ -17,7 +17,7 @@ from randtest.core.units import KIB, MIB
 from randtest.engine.mixture import Mixture
 from randtest.engine.stretch import Stretch
 from randtest.engine.teams import Member, Team, Turn
-from randtest.engine.threads import Task, Threads
+from randtest.engine.threads import Task, Threads, Urgency
 from randtest.evidence.evidence import Evidence, level
 from randtest.nulls import choose_codes
 from randtest.nulls.protocol import Null
@@ -36,6 +36,7 @@ AHEAD_BITS, AHEAD_GROWTH = 2.0, 1 + 1 / 32
 WINNING_BITS = 6.0
 # How far costly bettors may run behind. The time is short, so that a stop is never kept waiting.
 CHUNKS_BEHIND_PER_THREAD, MOST_CHUNKS_BEHIND, MOST_NS_BEHIND = 2, 24, 3e8
+SWEEP_NS_PER_BYTE, LONG_CHUNK_BYTES, MOST_CHUNKS_AHEAD = 0.3, MIB, 4
 # A code that has saved less than this, and does not lead, has found nothing worth telling.
 FINDING_BITS = 12.0
 # A bet on the impossible wins without bound. This much of it rejects at any alpha.
@@ -74,16 +75,15 @@ class Engine(Evidence):
 
     def feed(self, batch: Batch) -> Iterator[tuple[ChunkRecord, int]]:
         """Test each chunk that the batch completes; yield its record and the samples used."""
-        tape = self._chunker.samples
         used = 0
-        while used < batch.values.size:
-            length = self.setup.chunk_length(self.samples)
-            values = batch.values[used : used + length - tape.pending]
-            tape.append(values)
-            used += values.size
+        for chunk, swept, used in self._chunks_ahead(batch.values):
             self._pending_bytes = batch.input_bytes(used)
-            if tape.pending == length:
-                yield self._test(self._chunker.cut()), used
+            self._threads.wait(swept)
+            yield self._test(chunk), used
+        if used < batch.values.size:
+            self._chunker.samples.append(batch.values[used:])
+            used = batch.values.size
+            self._pending_bytes = batch.input_bytes(used)
         if batch.refutation:
             self.finish()
             self._refutation = Finding(batch.refutation, {"cause": "impossible"}, "support")
@@ -96,7 +96,8 @@ class Engine(Evidence):
     def finish(self) -> ChunkRecord | None:
         """Test the last, short chunk if there is one, and settle every bettor."""
         if self._chunker.samples.pending:
-            return self._test(self._chunker.cut(last=True))
+            self._sweep(chunk := self._chunker.cut(last=True))
+            return self._test(chunk)
         if all(team.settled for team in self.mixture.teams):
             return None
         self._settle(lambda team: True)
@@ -155,6 +156,30 @@ class Engine(Evidence):
                 distinct.setdefault(finding.summary, member.label(finding))
         return tuple(distinct.values())
 
+    def _chunks_ahead(self, values: Array) -> Iterator[tuple[Chunk, Task, int]]:
+        """The chunks that the values complete, each with its sweep and the values used so far.
+
+        A sweep keeps nothing, so those of long chunks begin while earlier chunks are being tested.
+        """
+        tape, used, cut = self._chunker.samples, 0, self.samples
+        ready: deque[tuple[Chunk, Task, int]] = deque()
+        while (stop := used + self.setup.chunk_length(cut) - tape.pending) <= values.size:
+            tape.append(values[used:stop])
+            chunk, used = self._chunker.cut(), stop
+            cut, cost = chunk.samples.stop, SWEEP_NS_PER_BYTE * chunk.new_size
+            is_long = chunk.new_size >= LONG_CHUNK_BYTES
+            swept = self._threads.submit(
+                partial(self._sweep, chunk), cost * is_long, (), Urgency.NOW
+            )
+            ready.append((chunk, swept, used))
+            while len(ready) > MOST_CHUNKS_AHEAD * is_long:
+                yield ready.popleft()
+        yield from ready
+
+    def _sweep(self, chunk: Chunk) -> None:
+        if self._is_plain and self.mixture.passes:
+            core.sweep(chunk, self.mixture.passes)
+
     def _test(self, chunk: Chunk) -> ChunkRecord:
         self._size = size = chunk.size
         if everything := chunk.last or size >= self._next_settlement:
@@ -190,8 +215,6 @@ class Engine(Evidence):
             self._stretch.chunks.append(chunk)
         stretch = self._stretch or Stretch(chunk)
         self._stretch = None if stretch.is_over else stretch
-        if self._is_plain and self.mixture.passes:
-            core.sweep(chunk, self.mixture.passes)
         turn, behind = Turn(chunk, stretch, self._threads, chunk.size, chunk.new_size), []
         for team in self.mixture.teams:
             favoured = leader is None and team.log2_best > WINNING_BITS

@@ -15,6 +15,7 @@ from randtest.formats.stage import BadValueError, Stage
 FLOATS_HELD = 256  # these choose the precision
 FEWEST_FLOATS = 30
 INTEGERS_SHOWN = 2048  # how many are looked at for the message that asks for their range
+UNPACKED_AT_ONCE = 1 << 21  # bytes
 
 
 class Numbers(Stage):
@@ -189,12 +190,15 @@ def _first(batches: list[Batch], count: int) -> Array:
 
 
 def _unpacked(data: Batch) -> Iterator[Batch]:
-    yield Batch(
-        np.unpackbits(data.values),
-        SampleLaw(2),
-        lambda count: data.input_bytes(-(-count // 8)),
-        lambda index: data.place(index // 8),
-    )
+    def piece(start: int) -> Batch:
+        return Batch(
+            np.unpackbits(data.values[start : start + UNPACKED_AT_ONCE]),
+            SampleLaw(2),
+            lambda count: data.input_bytes(start - (-count // 8)),
+            lambda index: data.place(start + index // 8),
+        )
+
+    return map(piece, range(0, data.values.size, UNPACKED_AT_ONCE))
 
 
 def _as_bytes(words: Batch, width: int) -> Batch:

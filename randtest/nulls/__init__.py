@@ -6,48 +6,63 @@ from randtest.codes.extra import battery_row
 from randtest.codes.protocol import Code
 from randtest.core.errors import InputError
 from randtest.core.settings import EFFORTS, BatterySettings, Settings
-from randtest.nulls.distribution import Distribution
-from randtest.nulls.iid import Iid
-from randtest.nulls.min_entropy import MinEntropy
 from randtest.nulls.protocol import Null
-from randtest.nulls.rows import Shuffle, Subset
 from randtest.nulls.uniform import Uniform
-from randtest.nulls.weights import Weights
 
-KINDS: tuple[type[Null], ...] = (Uniform, Iid, MinEntropy, Shuffle, Subset, Distribution, Weights)
+
+def kinds() -> Iterator[type[Null]]:
+    """The others are imported only if the first is not the one."""
+    yield Uniform
+    from randtest.nulls.distribution import Distribution
+    from randtest.nulls.iid import Iid
+    from randtest.nulls.min_entropy import MinEntropy
+    from randtest.nulls.rows import Shuffle, Subset
+    from randtest.nulls.weights import Weights
+
+    yield from (Iid, MinEntropy, Shuffle, Subset, Distribution, Weights)
 
 
 def null_named(name: str) -> Null:
-    for kind in KINDS:
+    for kind in kinds():
         if null := kind.parse(name):
             return null
-    raise InputError(f"--null must be one of: {'; '.join(kind.usage for kind in KINDS)}")
+    raise InputError(f"--null must be one of: {'; '.join(kind.usage for kind in kinds())}")
 
 
 def choose_null(settings: Settings) -> Null:
     claim = settings.battery
-    if claim.items and claim.null not in (Shuffle.kind, Subset.kind):
+    if claim.items and claim.null not in ("shuffle", "subset"):
         raise InputError("--items goes with --null shuffle or --null subset")
-    if claim.dist is not None:
-        return Weights.of_table(claim.dist) or Distribution.of(claim.dist)
-    if claim.weights is not None:
+    if claim.dist is None and claim.weights is None:
+        return null_named(claim.null)
+    from randtest.nulls.distribution import Distribution
+    from randtest.nulls.weights import Weights
+
+    if claim.dist is None:
         return Weights.of(claim.weights, settings.input)
-    return null_named(claim.null)
+    return Weights.of_table(claim.dist) or Distribution.of(claim.dist)
 
 
 def all_codes() -> Iterator[tuple[str, Code]]:
     """Each code, after the first kind of null that it bets against."""
     named: dict[str, tuple[str, Code]] = {}
-    for kind in KINDS:
+    for kind in kinds():
         for code in kind.example().battery():
             named.setdefault(code.name, (kind.kind, code))
     return iter(named.values())
 
 
+def check_names(null: Null, settings: BatterySettings) -> None:
+    """A wrong name is bad usage, so it is refused before any input is read."""
+    if settings.names_any:
+        choose_codes(null, settings)
+
+
 def choose_codes(null: Null, settings: BatterySettings) -> list[Code]:
     """A code that is asked for by its own name runs at any effort."""
-    names_any = settings.codes or settings.skip or settings.extra_codes
-    known = {name for _, code in all_codes() for name in _names(code)} if names_any else set()
+    known = (
+        {name for _, code in all_codes() for name in _names(code)} if settings.names_any else set()
+    )
     extra = list(map(battery_row, settings.extra_codes))
     if extra and not null.uniform:
         raise InputError(f"extra_codes bet against uniform samples, not against {null.claim}")

@@ -7,8 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from randtest.codes.distribution.counts import CellCounter
-from randtest.codes.distribution.outliers import Outliers
 from randtest.codes.protocol import Bettor
 from randtest.core.result import Finding, Result
 from randtest.core.samples import Array, SampleLaw
@@ -66,6 +64,9 @@ class Distribution(Draws):
     def annotate(
         self, result: Result, law: SampleLaw, bettors: Sequence[tuple[Bettor, float]]
     ) -> Result:
+        from randtest.codes.distribution.counts import CellCounter
+        from randtest.codes.distribution.outliers import Outliers
+
         unpriced = [it.unpriced for it, _ in bettors if isinstance(it, Outliers) and it.unpriced]
         if unpriced and result.verdict == "pass":
             message = (

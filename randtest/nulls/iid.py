@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from randtest.codes import battery
 from randtest.codes.protocol import Code
 from randtest.core.samples import SampleLaw
 from randtest.nulls.protocol import Event, Null
@@ -17,7 +16,9 @@ class Iid(Null):
     takes_reals = True
 
     def battery(self) -> Sequence[Code]:
-        return battery.IID
+        from randtest.codes.iid.battery import IID
+
+        return IID
 
     @property
     def claim(self) -> str:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from randtest.codes import battery
 from randtest.codes.entropy.claim import ClaimBettor
 from randtest.codes.protocol import Bettor, Code
 from randtest.core.errors import InputError
@@ -54,7 +53,9 @@ class MinEntropy(Null):
         return super().setup(law, settings)
 
     def battery(self) -> Sequence[Code]:
-        return battery.min_entropy(self.bits)
+        from randtest.codes.entropy.battery import min_entropy
+
+        return min_entropy(self.bits)
 
     def sample_bits(self, law: SampleLaw) -> float:
         return self.bits

@@ -85,6 +85,10 @@ class Null(ABC):
             settings.records,
         )
 
+    def for_law(self, law: SampleLaw) -> Self:
+        """The same claim, perhaps without codes that cannot apply and need not be imported."""
+        return self
+
     @abstractmethod
     def battery(self) -> Sequence[Code]: ...
 

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from randtest.codes import battery
 from randtest.codes.protocol import Bettor, Code
 from randtest.codes.rows.deck import Deck
 from randtest.codes.rows.members import Members
@@ -64,7 +63,9 @@ class Shuffle(Sampler):
         return Decoder(request, partial(RowScreen, bool(items)))
 
     def battery(self) -> Sequence[Code]:
-        return battery.rows(self.ordered)
+        from randtest.codes import battery, rows
+
+        return rows.battery(self.ordered, battery.UNIFORM)
 
     def sample_bits(self, law: SampleLaw) -> float:
         return min(Deck(law, self.ordered).log2_rows, MOST_SAMPLE_BITS)

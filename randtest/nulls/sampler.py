@@ -8,7 +8,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from randtest.codes import battery
 from randtest.codes.protocol import Code
 from randtest.core.errors import InputError
 from randtest.core.samples import Array, SampleLaw
@@ -80,7 +79,10 @@ class Draws(Sampler):
     def make_ladder(self) -> Ladder: ...
 
     def battery(self) -> Sequence[Code]:
-        return battery.distribution(lambda: self.ladder)
+        from randtest.codes.battery import UNIFORM
+        from randtest.codes.distribution.battery import of_law
+
+        return of_law(lambda: self.ladder, UNIFORM)
 
     def sample_bits(self, law: SampleLaw) -> float:
         return self.ladder.sample_bits

@@ -1,7 +1,7 @@
 """The claim that samples are independent, and that all values are equally likely."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from randtest.codes import battery
@@ -14,15 +14,23 @@ from randtest.nulls.protocol import Event, Null
 class Uniform(Null):
     kind = usage = "uniform"
     pools = uniform = True
-    codes: Sequence[Code] = field(default_factory=battery.uniform, compare=False, repr=False)
+    # Whether it has the codes that it shares with samplers, which apply only to a narrow range.
+    with_ranges: bool = field(default=True, compare=False, repr=False)
 
     @classmethod
     def example(cls) -> Self:
         """The codes that it shares with samplers are listed as theirs."""
-        return cls(battery.UNIFORM)
+        return cls(with_ranges=False)
+
+    def for_law(self, law: SampleLaw) -> Self:
+        return replace(self, with_ranges=law.is_narrow_range)
 
     def battery(self) -> Sequence[Code]:
-        return self.codes
+        if not self.with_ranges:
+            return battery.UNIFORM
+        from randtest.codes.distribution.battery import for_ranges
+
+        return (*battery.UNIFORM, *for_ranges())
 
     def rejection(self, bits: int, size: str) -> str:
         return (

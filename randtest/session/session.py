@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Self
 
+from randtest.codes.protocol import Code
 from randtest.core import jit
 from randtest.core.errors import InputError
 from randtest.core.failure import cause
@@ -21,9 +22,8 @@ from randtest.explain.little_data import too_short
 from randtest.explain.second_look.ends import RemoteEnds
 from randtest.explain.second_look.look import SecondLook
 from randtest.explain.second_look.ones import Ones
-from randtest.explain.second_look.steps import are_coarse
 from randtest.explain.unit import unit_of
-from randtest.nulls import choose_codes, choose_null
+from randtest.nulls import check_names, choose_codes, choose_null
 from randtest.nulls.distribution import Distribution
 from randtest.session.judge import Judge
 from randtest.session.lookahead import Lookahead
@@ -56,7 +56,8 @@ class Session:
         self.interleaved: range | None = None  # the seeds, if their streams take turns in the input
         self._name, self._stopped, self._deadline = name, stopped, math.inf
         self.null = choose_null(settings)
-        self._codes = choose_codes(self.null, settings.battery)
+        self._codes: list[Code] = []
+        check_names(self.null, settings.battery)
         self._decoder = self.null.decoder(
             settings, settings.run.nbytes if self.judge.pools else None
         )
@@ -190,7 +191,9 @@ class Session:
     def _test(self, batch: Batch, stopped: Stopped) -> int:
         """Returns how many of the batch's samples were taken."""
         if self._engine is None:
-            records = self._decoder.lines.records
+            battery, records = self.settings.battery, self._decoder.lines.records
+            null = self.null if battery.names_any else self.null.for_law(batch.law)
+            self._codes = choose_codes(null, battery)
             self._engine = Engine(self.null, batch.law, self.settings, self._codes, records)
             self._cleanup.callback(self._engine.close)
             # They refer to the engine, whose tables would otherwise wait for the collector.
@@ -291,6 +294,8 @@ class Session:
         null, opening = self.null, engine.fingerprint.opening
         if self.settings.run.as_issued or not isinstance(null, Distribution) or null.law.discrete:
             return False
+        from randtest.explain.second_look.steps import are_coarse
+
         return opening.size > 0 and are_coarse(opening, null)
 
     def _explained(self, result: Result, engine: Engine, final: bool) -> Result:

@@ -1,4 +1,4 @@
-"""Reads a descriptor on a thread, into a ring, while the last chunk is being tested."""
+"""Reads a descriptor on a thread, while the last chunk is being tested."""
 
 import errno
 import os
@@ -7,14 +7,14 @@ import stat
 import threading
 import time
 
-import numpy as np
-
 from randtest.core.errors import ReadError
+from randtest.core.lasting import Recycler
 from randtest.core.pipes import enlarge_pipe
 from randtest.core.units import MIB
 
-RING_BYTES = 16 * MIB
-BLOCK_BYTES = 4 * MIB
+BUFFER_BYTES, BLOCK_BYTES = 32 * MIB, 4 * MIB
+# Of a long input, several chunks are handed over at once, so that they can be begun side by side.
+LONGEST_BLOCK_BYTES, BLOCK_SHARE = 16 * MIB, 1 / 64
 # After a short read the pipe is left to fill for as long as the fastest producer would need.
 FILL_SECONDS_PER_BYTE = 0.25e-9
 # A device may block until a read is full, so it is asked for what it gives in about this time.
@@ -30,7 +30,8 @@ class ReadAhead:
     def __init__(self, descriptor: int, limit: int, origin: int = 0) -> None:
         self._descriptor, self._origin = descriptor, origin
         self._limit = limit
-        self._ring = np.empty(RING_BYTES, np.uint8).data
+        self._recycler = Recycler(2)
+        self._buffers: dict[int, memoryview] = {}  # by their place in the stream
         self._freed = self._lent = self._filled = 0  # positions in the stream
         self._ended = self._closing = False
         self._error: OSError | None = None
@@ -52,6 +53,7 @@ class ReadAhead:
                 raise ReadError(self._error.strerror, self._origin + self._filled)
             block = self._stretch(self._lent, self._filled)
             self._lent += len(block)
+            self._buffers.pop(self._lent // BUFFER_BYTES - 1, None)
             return block
 
     def close(self) -> None:
@@ -65,11 +67,19 @@ class ReadAhead:
     @property
     def _horizon(self) -> int:
         """A long lead evens out the codes' bursts of work, but an early verdict wastes it."""
-        return self._freed + min(RING_BYTES, BLOCK_BYTES + self._freed // 4)
+        return self._freed + min(2 * self._block_bytes, BLOCK_BYTES + self._freed // 4)
+
+    @property
+    def _block_bytes(self) -> int:
+        return min(
+            LONGEST_BLOCK_BYTES, BLOCK_BYTES * (1 + int(self._freed * BLOCK_SHARE) // BLOCK_BYTES)
+        )
 
     def _stretch(self, start: int, stop: int) -> memoryview:
-        offset = start % RING_BYTES
-        return self._ring[offset : offset + min(stop - start, BLOCK_BYTES)]
+        place, offset = divmod(start, BUFFER_BYTES)
+        if place not in self._buffers:
+            self._buffers[place] = self._recycler.take(BUFFER_BYTES).data
+        return self._buffers[place][offset : offset + min(stop - start, self._block_bytes)]
 
     def _run(self) -> None:
         is_terminal = os.isatty(self._descriptor)

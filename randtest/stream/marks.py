@@ -12,6 +12,9 @@ import math
 import numpy as np
 
 from randtest.core.jit import kernel
+from randtest.core.jit.parts import intrinsic
+from randtest.core.jit.values import Value
+from randtest.core.jit.vectors import LANES, trailing_zeros
 from randtest.core.samples import Array, SampleLaw
 from randtest.stream.fingerprint import FIRST_RUNG_BITS, MOST_SAMPLES
 from randtest.stream.variety import UNIQUE_BITS
@@ -21,7 +24,7 @@ HEADER_BYTES = 256  # streams may share so long a start, as files of one format 
 # Rounding or a rare event can leave real numbers with any entropy. So their window is a number of
 # runs of equal values, on which two streams of any law agree with a chance of about 3^-48 at most.
 REAL_WINDOW = 48
-BYTE_WINDOW, BLOCK = FIRST_RUNG_BITS // 8, 256
+BYTE_WINDOW = FIRST_RUNG_BITS // 8
 FIRST_KEY, SECOND_KEY = 0xA7, 0x3C  # any serve but those of padding
 NO_MARKS = np.empty(0, np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -112,27 +115,33 @@ def _mix(value: np.uint64) -> np.uint64:
     return (value ^ value >> np.uint64(29)) * _ODD
 
 
+@intrinsic("uint64", "array", "int64", "uint8", "uint8")
+def _may_be_marks(octets: Value, index: Value, most_first: Value, most_second: Value) -> Value:
+    firsts, seconds = octets.load(index, LANES), octets.load(index + 1, LANES)
+    return ((firsts ^ FIRST_KEY <= most_first) & (seconds ^ SECOND_KEY <= most_second)).joined()
+
+
 @kernel
 def _mark_bytes(octets: Array, limit: np.uint64, marks: Array, ends: Array) -> int:
-    """A mark begins with its window's first two bytes, so vector code can pass over most blocks."""
+    """A mark begins with its window's first two bytes, so vector code can pass over most places."""
     most_first = np.uint8(limit >> np.uint64(56))
     most_second = np.uint8(255) if most_first else np.uint8(limit >> np.uint64(48))
     count, stop = 0, octets.size - BYTE_WINDOW + 1
-    for start in range(0, stop, BLOCK):
-        firsts, seconds = octets[start : min(start + BLOCK, stop)], octets[start + 1 :]
-        found = np.uint8(0)
-        for at in range(firsts.size):
-            first, second = np.uint8(firsts[at] ^ FIRST_KEY), np.uint8(seconds[at] ^ SECOND_KEY)
-            found = np.uint8(found | (first <= most_first) & (second <= most_second))
-        for at in range(firsts.size if found else 0):
-            top = np.uint64(firsts[at] ^ FIRST_KEY) << np.uint64(56)
-            top |= np.uint64(seconds[at] ^ SECOND_KEY) << np.uint64(48)
+    for start in range(0, stop, LANES):
+        if start + LANES <= stop:
+            places = _may_be_marks(octets, start, most_first, most_second)
+        else:
+            places = (np.uint64(1) << np.uint64(stop - start)) - np.uint64(1)
+        while places:
+            at = start + trailing_zeros(places)
+            places &= places - np.uint64(1)
+            top = np.uint64(octets[at] ^ FIRST_KEY) << np.uint64(56)
+            top |= np.uint64(octets[at + 1] ^ SECOND_KEY) << np.uint64(48)
             if top <= limit and count < marks.size:
                 rest = np.uint64(0)
-                for octet in octets[start + at : start + at + BYTE_WINDOW]:
-                    rest = (rest + np.uint64(octet)) * _ODD
-                marks[count] = top | _mix(rest) >> np.uint64(16)
-                ends[count] = start + at + BYTE_WINDOW
+                for index in range(at, at + BYTE_WINDOW):
+                    rest = (rest + np.uint64(octets[index])) * _ODD
+                marks[count], ends[count] = top | _mix(rest) >> np.uint64(16), at + BYTE_WINDOW
                 count += marks[count] <= limit
     return count
 

@@ -1,16 +1,16 @@
 """Words: the units in which a code reads a stream, and the tape that keeps their recent past."""
 
-import weakref
-from collections import deque
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from randtest.core.lasting import Lasting, Recycler, lasting_owner
 from randtest.core.samples import Array
 from randtest.core.units import MIB
 
 HISTORY_BYTES = 2 * MIB
+LEAST_BORROWED = 1 << 20  # values; until then a copy costs less than the search for a lender
 
 
 class WordKind(NamedTuple):
@@ -80,15 +80,26 @@ class Tape:
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self._buffer = np.empty(0, dtype)
         self._first = self._fresh = self._end = 0
-        self._spare: deque[Array] = deque(maxlen=1)
+        self._recycler = Recycler(1)
+        self._is_borrowed = False
+        # The lasting memory that the newest values came from, and which of its bytes they were.
+        self._lender: Lasting | bytes | None = None
+        self._lent = range(0)
 
     @property
     def pending(self) -> int:
         return self._end - self._fresh
 
     def append(self, values: Array) -> None:
-        if self._end + values.size > self._buffer.size:
-            self._make_room(values.size)
+        if self._borrow(values):
+            return
+        if self._is_borrowed or self._end + values.size > self._buffer.size:
+            oldest = self._oldest_needed()
+            kept = self._buffer[oldest : self._end]
+            # Codes that run behind still read the old buffer.
+            memory = self._recycler.take(3 * (kept.size + values.size) * kept.itemsize)
+            self._move(oldest, np.frombuffer(memory.data, kept.dtype), borrowed=False)
+            self._buffer[: kept.size] = kept
         self._buffer[self._end : self._end + values.size] = values
         self._end += values.size
 
@@ -103,17 +114,29 @@ class Tape:
         # A multiple of 64 keeps every word aligned.
         return max(0, self._fresh - HISTORY_BYTES // self._buffer.itemsize) // 64 * 64
 
-    def _make_room(self, count: int) -> None:
+    def _borrow(self, values: Array) -> bool:
+        """Where lasting memory holds the values and all that is needed before them, use that."""
+        fits = values.dtype == self._buffer.dtype and values.flags.c_contiguous
+        lender = (
+            lasting_owner(values) if fits and self._first + self._end >= LEAST_BORROWED else None
+        )
+        before, self._lender = self._lender, lender
+        if lender is None:
+            return False
+        memory = np.frombuffer(lender.data if isinstance(lender, Lasting) else lender, np.uint8)
+        start = values.ctypes.data - memory.ctypes.data
+        follows = lender is before and start == self._lent.stop
+        self._lent = range(self._lent.start if follows else start, start + values.nbytes)
         oldest = self._oldest_needed()
-        kept = self._buffer[oldest : self._end]
-        # Codes that run behind still read the old buffer. Once none does, its memory is used again.
-        memory = self._spare.pop() if self._spare else np.empty(0, kept.dtype)
-        if memory.size < 2 * (kept.size + count):
-            memory = np.empty(3 * (kept.size + count), kept.dtype)
-        self._buffer = np.frombuffer(memory.data, kept.dtype)
-        if memory.nbytes > HISTORY_BYTES:
-            weakref.finalize(self._buffer, self._spare.append, memory)
-        self._buffer[: kept.size] = kept
+        first = start - (self._end - oldest) * values.itemsize
+        if first < self._lent.start or (memory.ctypes.data + first) % 8:
+            return False
+        self._move(oldest, memory[first : self._lent.stop].view(values.dtype), borrowed=True)
+        self._end += values.size
+        return True
+
+    def _move(self, oldest: int, buffer: Array, borrowed: bool) -> None:
+        self._buffer, self._is_borrowed = buffer, borrowed
         self._first += oldest
         self._fresh -= oldest
         self._end -= oldest

@@ -10,7 +10,8 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -52,25 +53,14 @@ def build(needed: Entry, cores: int) -> MachineCode:
         if entry := next(upcoming, None):
             entry.build()
         else:
-            threading.Event().wait(POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
     return code
 
 
-def build_all(cores: int, done: Callable[[int, int], None]) -> int:
-    """Returns how many were not in the cache. `done` is told how many of how many are now."""
-    names = [name for group in groups() for name in group]
-    missing = [entry for entry in entries(names) if not entry.read()]
+def build_all(missing: list[Entry], cores: int) -> None:
     start_helpers([entry.name for entry in missing], min(cores, len(missing)) - 1)
-    waiting = missing
-    while waiting:
-        left = []
-        for index, entry in enumerate(waiting):
-            if not entry.build():
-                left.append(entry)
-            done(len(missing) - len(waiting) + index + 1 - len(left), len(missing))
-        waiting = left
-        threading.Event().wait(POLL_SECONDS)
-    return len(missing)
+    while missing := [entry for entry in missing if not entry.build()]:
+        time.sleep(POLL_SECONDS)
 
 
 def is_writable() -> bool:

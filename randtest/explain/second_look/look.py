@@ -1,48 +1,16 @@
-"""Decides whether an innocent reading explains a rejection.
-
-A reading is a function of a `Case`. It applies its remedy to the kept values or to the claim, has
-the case test them again, and if they pass, returns what to tell the user. To add one, write that
-function and list it below.
-"""
+"""Decides whether an innocent reading explains a rejection."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from functools import cached_property
 
 from randtest.core import jit
 from randtest.core.settings import Settings
 from randtest.engine import Engine
-from randtest.explain.second_look import grids, lines, mixed, parameters, reworked, sorting, units
-from randtest.explain.second_look.case import Case, Reading
 from randtest.explain.second_look.kept import Kept
 from randtest.formats import Decoder
 from randtest.nulls.protocol import Null
 
-OF_MEANING: tuple[Reading, ...] = (
-    parameters.other_meaning,
-    parameters.other_turn,
-    parameters.counted_from_one,
-    units.thousands,
-    units.percentages,
-)
-OF_ROUNDING: tuple[Reading, ...] = (
-    grids.rounded_labels,
-    grids.uneven_floats,
-    grids.coarse_steps,
-    grids.blurred_steps,
-    reworked.noisy_steps,
-    reworked.scaled_afterwards,
-    reworked.rounded_counts,
-    mixed.partly_rounded,
-)
-READINGS: tuple[Reading, ...] = (
-    *OF_MEANING,
-    sorting.sorted_up_to_fault,
-    partial(sorting.sorted_afterwards, others=OF_MEANING + OF_ROUNDING),
-    *OF_ROUNDING,
-)
-# These cannot explain a value at which the reader has stopped.
-OF_LINES: tuple[Reading, ...] = (lines.stray_numbers, lines.doubtful_layout)
 OTHERWISE = "If the values and the claim are just as you meant them, give --as-issued"
 
 
@@ -109,6 +77,9 @@ class SecondLook:
     def _explain(self, count: int) -> str | None:
         if self._kept.misses_fault:
             return None
+        from randtest.explain.second_look.case import Case
+        from randtest.explain.second_look.readings import OF_LINES, READINGS
+
         case = Case(self._settings, self._null, self._decoder, self._kept, count)
         readings = READINGS if self._at_error else (*READINGS, *OF_LINES)
         with suppress(jit.StillCompilingError):
