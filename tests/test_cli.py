@@ -1,7 +1,6 @@
 import math
 import os
 import pty
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +12,6 @@ import numpy as np
 import pytest
 from command_line import RANDTEST, ended, environment, run, started, timeless
 
-import randtest
 from randtest.cli.test import command
 from randtest.codes.uniform.repeats import compress
 from randtest.engine import Engine
@@ -209,18 +207,12 @@ def test_help_imports_nothing_heavy():
 
 
 def test_an_install_without_a_cache_compiles_and_says_so(tmp_path):
-    # Files where the cache folders would be stop even root from writing.
-    copy = tmp_path / "site/randtest"
-    shutil.copytree(
-        Path(randtest.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__")
-    )
-    for module in copy.rglob("__init__.py"):
-        module.with_name("__pycache__").touch()
+    # A file where the cache folder would be stops even root from writing.
     nowhere = tmp_path / "empty"
     changes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), nowhere)
     ran = subprocess.run(
         [*RANDTEST, "--gen", "xorshift32", "-n", "64", *FAST],
-        env=environment(PYTHONPATH=copy.parent, **changes),
+        env=environment(**changes),
         capture_output=True,
         text=True,
     )

@@ -7,19 +7,22 @@ from functools import partial
 
 import numpy as np
 import pytest
-from validity import engine_for
+from validity import chunks_of, engine_for
 
 import randtest
 from randtest import engine
 from randtest.codes import battery
 from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor, Budget, Code, Counter, Part
+from randtest.codes.uniform import core
+from randtest.core.cores import available_cores
 from randtest.core.result import Finding
 from randtest.core.samples import Batch, SampleLaw
 from randtest.core.settings import EFFORTS, Settings
 from randtest.core.units import KIB, MIB
-from randtest.engine import counting, schedule, threads
+from randtest.engine import counting, learning, schedule, stretch, threads
 from randtest.engine.mixture import Mixture
+from randtest.engine.stretch import through
 from randtest.nulls import choose_codes, choose_null, kinds
 from randtest.report.text import describe
 from randtest.stream import chunks
@@ -34,7 +37,7 @@ NIBBLES = Fold(BYTES, "low", 4)
 
 
 class Leaning(Counter):
-    label, splits = "leaning", True
+    label, splits, seamless = "leaning", True, True
 
     def __init__(self, lean, costly, shifts=(0,), kind=BYTES):
         self.costly, self._lean, self._shifts, self._kind = costly, lean, shifts, kind
@@ -100,16 +103,19 @@ CODES = [
 
 @pytest.fixture
 def shrunk(monkeypatch):
-    ends = list(itertools.accumulate(LENGTHS, initial=0))
+    lengths = dict(zip(itertools.accumulate(LENGTHS, initial=0), LENGTHS, strict=False))
     for module, name, value in [
-        (chunks.Setup, "chunk_length", lambda _, done: (*LENGTHS, 1)[ends.index(done)]),
+        (chunks.Setup, "chunk_length", lambda _, done: lengths.get(done, 9)),
         (Fold, "least_bytes", 0),
         (engine, "AHEAD_BITS", 1),
         (engine, "WINNING_BITS", 1.5),
         (engine, "AHEAD_GROWTH", 1.2),
         (counting, "RANGE_BYTES", 3),
         (counting, "COPY_COST", 0.5),
-        (counting, "TURN_BYTES", 3),
+        (engine, "FIRST_SETTLEMENT", 0),
+        (engine, "EARLY_BYTES", 0),
+        (stretch, "JOINING_BYTES", 1),
+        (learning, "CHUNKS_AT_ONCE", 2),
         (schedule, "LEAST_TURN_NS", 1),
         (schedule, "LEAST_TURN_BYTES", 1),
         (schedule, "QUICK_SEARCH_NS", 2),
@@ -129,19 +135,63 @@ def run(codes, bits, jobs=1, alpha=2**-60):
     return tester, [*capitals, 2**tester.log2_e]
 
 
-def stopping_value(codes, **options):
+def stopping_value(codes, lengths=LENGTHS, **options):
     """By backward induction over every input."""
-    inputs = itertools.product((0, 1), repeat=sum(LENGTHS))
+    inputs = itertools.product((0, 1), repeat=sum(lengths))
     capitals = np.array([run(codes, bits, **options)[1] for bits in inputs])
     value = capitals[:, -1]
-    for index in reversed(range(len(LENGTHS))):
+    for index in reversed(range(len(lengths))):
         now = capitals[:: len(capitals) // len(value), index]
-        value = np.maximum(now, value).reshape(-1, 1 << LENGTHS[index]).mean(axis=1)
+        value = np.maximum(now, value).reshape(-1, 1 << lengths[index]).mean(axis=1)
     return float(value[0])
 
 
 def test_no_stopping_rule_gains_with_everything_on(shrunk):
     assert stopping_value(CODES) == pytest.approx(1, abs=1e-9)
+
+
+def test_no_stopping_rule_gains_with_long_stretches(shrunk, monkeypatch):
+    """Teams book chunks ahead, are scored in the middle of a stretch, and give the rest back."""
+    monkeypatch.setattr(chunks.Setup, "chunk_length", lambda *_: 1)
+    monkeypatch.setattr(stretch, "MOST_CHUNKS", 5)
+    assert stopping_value(CODES[1:2], [1] * 9) == pytest.approx(1, abs=1e-9)
+    assert stopping_value(CODES, [1] * 9) == pytest.approx(1, abs=1e-9)
+
+
+@pytest.mark.parametrize("options", [{}, {"word": 32, "endian": "big"}])
+@pytest.mark.parametrize(("length", "before"), [(32, 0), (512, 4096), (64 * KIB, 512 * KIB)])
+def test_joined_chunks_leave_a_seamless_bettor_as_single_ones_do(length, before, options):
+    setup = Setup(SampleLaw(1 << options.get("word", 8)), **options)
+    data = np.frombuffer(np.random.default_rng(5).bytes(before + 8 * length), setup.law.dtype)
+    cuts = np.arange(before, before + 8 * length, length) // data.itemsize
+    singles = list(chunks_of(setup, np.split(data, cuts)))[1:]
+    joined = [singles[2].with_earlier(2), singles[7].with_earlier(4)]
+    tried = set()
+    for team in Mixture(battery.UNIFORM, setup).teams:
+        view = team.view
+        if view and length * view.share < view.least_bytes:
+            continue
+        twins = team.part.build(view.setup(setup) if view else setup)
+        for one, other in zip(team.bettors, twins, strict=True):
+            if one.seamless:
+                for bettor, pieces in ((one, singles), (other, joined)):
+                    for piece in pieces:
+                        bettor.update(through(view, piece))
+                assert np.array_equal(one.tally(), other.tally()), one.label
+                tried.add(team.code.name)
+    assert tried >= {"bytes", "gap", "weights", "words", "residues", "positions"}
+
+
+def test_the_fused_core_finds_what_each_pass_finds_alone():
+    rng = np.random.default_rng(6)
+    lengths = [5, 27, 64, 1000, 40_001, 3, 70_000]
+    pieces = [rng.choice(np.uint8([0, 0, 0xA7, 255, 255, 9]), length) for length in lengths]
+    pieces[-1][9000:30_000] = 0
+    for fused, alone in zip(chunks_of(Setup(), pieces), chunks_of(Setup(), pieces), strict=True):
+        core.sweep(fused, core.PASSES)
+        for it in core.PASSES:
+            read = getattr(it, "of", lambda chunk, it=it: it.done(chunk)[-1])
+            assert np.array_equal(read(fused), read(alone)), it
 
 
 def test_no_stopping_rule_gains_while_rules_rest(shrunk):
@@ -271,9 +321,11 @@ def test_threads_and_looks_change_nothing_on_a_long_stream():
     assert result(1, len(data)) == result(4, 5_000_001)
 
 
-def test_the_cores_are_those_of_the_containers_quota(monkeypatch):
-    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _: 1)
-    assert threads.available_cores() == 1
+def test_the_cores_are_those_of_the_containers_quota(tmp_path):
+    (tmp_path / "cpu.max").write_text("max 100000\n")
+    assert available_cores(tmp_path) == available_cores(tmp_path / "none") >= 1
+    (tmp_path / "cpu.max").write_text("50000 100000\n")
+    assert available_cores(tmp_path) == 1
 
 
 def test_a_pass_says_what_was_only_sampled():

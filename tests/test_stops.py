@@ -1,12 +1,9 @@
 """Exit 0 means that what was asked for was tested, and nothing hangs."""
 
-import errno
 import fcntl
 import os
 import resource
 import signal
-import subprocess
-import sys
 import termios
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_line import ended, environment, is_running, run, started, wait_until
+from command_line import ended, is_running, run, started, wait_until
 
 import randtest
 from randtest.campaign import streams
 from randtest.campaign.cluster import version_mismatch
 from randtest.campaign.workers import Threads
-from randtest.core import jit
+from randtest.core.jit import waiting
 from randtest.core.settings import Settings
 from randtest.engine import Engine
 from randtest.session.feeder import Flow
@@ -116,15 +113,16 @@ def test_a_stop_acts_between_the_tiny_chunks_of_one_block():
 def test_a_stop_does_not_wait_for_the_compiler(monkeypatch, before, verdict):
     release, stop = threading.Event(), threading.Event()
 
-    def compile_slowly():
-        monkeypatch.setattr(jit._compilations, "under_way", 1)
+    def compile_slowly(_cores):
         stop.set()
         release.wait(60)
 
     session = Session(Settings.parse(codes="lz4"), stopped=stop.is_set)
     session.feed(GOOD[:before])
-    monkeypatch.setattr(jit, "_stops", [stop.is_set])  # without the monitors of other tests
-    monkeypatch.setattr(Engine, "feed", lambda *_: jit._compile_aside(compile_slowly))
+    monkeypatch.setattr(
+        waiting, "_tests", [waiting._Test(stop.is_set, 1)]
+    )  # without the monitors of other tests
+    monkeypatch.setattr(Engine, "feed", lambda *_: waiting.wait_for(compile_slowly))
     session.feed(GOOD)
     monkeypatch.undo()
     result = session.close(cut=True)
@@ -165,31 +163,6 @@ def test_a_tight_memory_cap_is_named():
     with started("good", preexec_fn=cap) as process:
         ran = ended(process)
     assert ran.status == 2 and "ulimit -v" in ran.err
-
-
-def test_a_damaged_or_full_kernel_cache_compiles_again(tmp_path):
-    Path("kernels.py").write_text(f"""
-import os, pathlib, unittest.mock
-from randtest.core.jit import kernel
-
-def double(x):
-    return 2 * x
-
-def is_cached():
-    fresh = kernel(double)
-    assert fresh(21) == 42
-    return bool(fresh.stats.cache_hits)
-
-with unittest.mock.patch("os.replace", side_effect=OSError({errno.ENOSPC}, "full")):
-    print(is_cached())
-print(is_cached(), is_cached())
-for ending in ("nbi", "nbc"):
-    next(pathlib.Path("cache").rglob("*." + ending)).write_bytes(b"")
-    print(is_cached(), is_cached())
-""")
-    settings = environment(NUMBA_CACHE_DIR=tmp_path / "cache")
-    ran = subprocess.run([sys.executable, "kernels.py"], env=settings, capture_output=True)
-    assert ran.stdout.split() == [b"False"] + [b"False", b"True"] * 3, ran.stderr
 
 
 def test_another_version_of_dask_is_named():

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from randtest.codes.shared.passes import Pass
@@ -85,6 +85,9 @@ class Budget(NamedTuple):
     start_ms: float  # by the end of the first MiB
     ns_per_byte: float  # for ever
 
+    def times(self, factor: float) -> "Budget":
+        return Budget(factor * self.start_ms, factor * self.ns_per_byte)
+
     def allowance(self, size: float) -> float:
         """Nanoseconds for a stream's first `size` bytes. 32 times the data doubles the start."""
         return float(1e6 * self.start_ms * (size / MIB) ** START_POWER + self.ns_per_byte * size)
@@ -127,6 +130,10 @@ class Code:
     @property
     def effort(self) -> Effort:
         return min((part.effort for part in self.parts), key=EFFORTS.index)
+
+    def with_budgets(self, factor: float) -> "Code":
+        parts = [replace(it, budget=it.budget and it.budget.times(factor)) for it in self.parts]
+        return replace(self, parts=parts)
 
     def build(self, setup: Setup) -> list[Bettor]:
         """The bettors that run on the stream itself."""

@@ -118,10 +118,9 @@ def on_view(code: Code, view: Callable[[Setup], View], start: int = 0, thrift: f
         replace(
             part,
             views=lambda setup: [view(setup)],
-            budget=part.budget and Budget(*(thrift * amount for amount in part.budget)),
             start=max(start, part.start),
         )
-        for part in code.parts
+        for part in code.with_budgets(thrift).parts
         if not part.views
     ]
     return replace(code, parts=parts)

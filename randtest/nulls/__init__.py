@@ -9,6 +9,9 @@ from randtest.core.settings import EFFORTS, BatterySettings, Settings
 from randtest.nulls.protocol import Null
 from randtest.nulls.uniform import Uniform
 
+# Codes that are asked for do not share their time with the whole battery, so they may take more.
+ASKED_FACTOR = 3
+
 
 def kinds() -> Iterator[type[Null]]:
     """The others are imported only if the first is not the one."""
@@ -82,6 +85,8 @@ def choose_codes(null: Null, settings: BatterySettings) -> list[Code]:
     ]
     affordable = EFFORTS[: EFFORTS.index(settings.effort) + 1]
     chosen = [code for code in wanted if code.effort in affordable or code.name in asked] or wanted
+    if asked:
+        chosen = [code.with_budgets(ASKED_FACTOR) for code in chosen]
     chosen += [code for code in extra if not _names(code) & set(settings.skip)]
     if not chosen:
         raise InputError(f"--codes and --skip leave no code for --null {null.kind}")

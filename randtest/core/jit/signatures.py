@@ -47,7 +47,18 @@ def _spelling(value: Any) -> str:
 
 @cache
 def _name(dtype: np.dtype[Any]) -> str:
-    return dtype.name
+    """A record is spelt as `start=int64,kind=uint8`, with its fields packed."""
+    if not dtype.names:
+        return dtype.name
+    name = ",".join(f"{field}={_name(dtype[field])}" for field in dtype.names)
+    if _dtype(name) != dtype:
+        raise TypeError(f"a kernel cannot take {dtype}")
+    return name
+
+
+def _dtype(name: str) -> np.dtype[Any]:
+    fields: list[Any] = [tuple(field.split("=")) for field in name.split(",")]
+    return np.dtype(fields if "=" in name else name)
 
 
 def numba_types(signature: str) -> tuple[Any, ...]:
@@ -64,6 +75,6 @@ def _read(words: Iterator[str]) -> Iterator[Any]:
             yield numba.types.BaseTuple.from_types(list(_read(words)))
             continue
         name, _, axes = word.partition("[")
-        kind = numba.from_dtype(np.dtype(name))
+        kind = numba.from_dtype(_dtype(name))
         layout = "C" if axes.endswith("1]") else "A"
         yield numba.types.Array(kind, axes.count(",") + 1, layout) if axes else kind
