@@ -101,7 +101,7 @@ SHARED = {
         "counts / totals * span + MISS)", "counts / totals * span * 1.1 + MISS)",
         "test_token_codes.py::test_a_predictor_is_a_distribution_that_has_learnt[_carries]"),
     "sections": Fault("gives the codes of a range's values no sections of their own",
-        "codes/distribution/__init__.py", "section=code.family", 'section=""',
+        "codes/distribution/battery.py", "section=code.family", 'section=""',
         "test_engine.py::test_sections_weigh_the_same"),
     "retired-twice": Fault("gives a retired counter's capital to its heir, and keeps it too",
         "campaign/pool.py", "{key: staked + weight", "{key: freed + weight",

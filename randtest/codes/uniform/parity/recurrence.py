@@ -25,7 +25,7 @@ from randtest.stream.words import WordKind, Words
 
 LEAST_DEGREE, MOST_DEGREE = 32, 1 << 18
 RUNGS_AN_OCTAVE = 4
-LARGE_DEGREE = 1 << 12  # from here on each rung is costly, so there are half as many
+LARGE_DEGREE = 1 << 12  # from here on, the other lanes have a rung in every other octave
 STEP = 2 ** (1 / RUNGS_AN_OCTAVE)
 LANE_WORK = 30_000
 
@@ -136,7 +136,7 @@ def rung(degree: int, kind: WordKind, most_lanes: int | None = None) -> Iterator
 def ladder(kind: WordKind) -> Iterator[WordSearch]:
     """The lowest bit, which is the likeliest to be linear, has more rungs than the other lanes."""
     for degree in sizes(LEAST_DEGREE, MOST_DEGREE):
-        is_small = degree < LARGE_DEGREE
-        yield from rung(degree, kind, None if is_small or degree.bit_length() % 2 else 1)
-        for step in range(1, RUNGS_AN_OCTAVE) if is_small else [RUNGS_AN_OCTAVE // 2]:
+        has_all = degree < LARGE_DEGREE or degree.bit_length() % 2
+        yield from rung(degree, kind, None if has_all else 1)
+        for step in range(1, RUNGS_AN_OCTAVE):
             yield from rung(round(degree * STEP**step), kind, 1)
