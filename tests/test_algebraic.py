@@ -19,7 +19,7 @@ from randtest.codes.learner import Learner, Search
 from randtest.codes.protocol import Budget, Part
 from randtest.codes.shared import xor_rule
 from randtest.codes.shared.searcher import sizes
-from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc
+from randtest.codes.uniform.integer.sums import Arc, Sum, SumInArc, convincing_arc
 from randtest.codes.uniform.parity.recurrence import Recurrence, lanes_of
 from randtest.core.samples import SampleLaw
 from randtest.core.units import KIB, MIB
@@ -55,6 +55,12 @@ def test_a_sums_chance_is_exact_for_any_leading_coefficient(size, modulus):
         assert max(shares) <= rule.chance + 1e-12
         if leading % modulus and size != 12:  # then the past reaches every coset
             assert max(shares) == pytest.approx(rule.chance)
+
+
+def test_equal_sums_of_64_bits_are_not_taken_for_a_whole_arc():
+    total = Sum(WordKind(64, 1 << 64), 1 << 64, (0, 1), (1, 1))
+    arc = convincing_arc(total, np.array([*range(0, 9000, 100), 500], np.uint64) + 10**9)
+    assert arc.low <= 10**9 and arc.width > 8900
 
 
 def test_a_sum_ends_at_its_newest_word_that_counts():

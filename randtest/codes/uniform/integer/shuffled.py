@@ -24,7 +24,7 @@ from randtest.stream.chunks import Chunk
 from randtest.stream.words import WordKind, Words
 
 LEAST_BITS = 12
-SHAPE = Shape(range(8), 10, 42, spacings=(1,))
+SHAPE = Shape(range(8), 10, 34, spacings=(1,))
 # A slot is picked again within this many times the table's size, nearly always.
 ROUNDS = 8
 SPARE_WORDS = 64

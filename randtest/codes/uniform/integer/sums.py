@@ -163,7 +163,10 @@ def _bunching(ordered: Array, modulus: float, wrap: Any, step: float, best: Arra
             for first in range(count):
                 last = first + inside - 1
                 end = ordered[row, last] if last < count else ordered[row, last - count] + wrap
-                if end - ordered[row, first] < least:
+                # All the way round to an equal sum is 2^64, which would wrap to 0.
+                if end - ordered[row, first] < least and (
+                    last < count or end != ordered[row, first]
+                ):
                     start, least = first, end - ordered[row, first]
             rate = inside / count
             chance = (least * (1 + 2 * MARGIN / inside) + step) / modulus

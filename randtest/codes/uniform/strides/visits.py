@@ -7,6 +7,7 @@ and 3s. So the stride grows with the stream, and every other visit uses only rec
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -74,14 +75,19 @@ class Strided(Bettor):
         self._plan = plan
         self._probe = probe
         self._step = step or 1 << (8 * FIRST_STEP_BYTES // kind.bits - 1).bit_length()
-        lengths = plan.longest, plan.length(self._step), plan.length(2 * self._step)
-        self._windows = [np.zeros(length, plan.dtype) for length in lengths]
         self._stakes = Stakes()
         self._visit: _Visit | None = None
         self._best: Finding | None = None
         self._log2_won = self._log2_best = -math.inf
         self._log2_capital = 0.0
         self._stop = self._idle_until = self._visited = 0
+
+    @cached_property
+    def _windows(self) -> list[Array]:
+        """Made at the first turn, which a short test never gets to."""
+        plan = self._plan
+        lengths = plan.longest, plan.length(self._step), plan.length(2 * self._step)
+        return [np.zeros(length, plan.dtype) for length in lengths]
 
     def update(self, chunk: Chunk) -> None:
         words = chunk.words(self._kind)
