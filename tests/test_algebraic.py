@@ -241,7 +241,7 @@ def test_a_search_leaves_credit_for_cheaper_ones_whose_data_is_yet_to_come():
     part = Part(None, 1, Budget(10, 0), growth=math.inf)
     ladder = Ladder([learner], part, Account(part, "default"), 1)
     bought = {end: [it.cost for it in ladder.buy_searches(end)] for end in sizes(32, 8 * MIB)}
-    assert {end: costs for end, costs in bought.items() if costs} == {MIB: [2e6], 2 * MIB: [9e6]}
+    assert {end: costs for end, costs in bought.items() if costs} == {MIB: [2e6], 4 * MIB: [9e6]}
 
 
 @pytest.mark.parametrize("bits", [32, 64])

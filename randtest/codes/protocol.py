@@ -1,5 +1,6 @@
 """What the engine asks of a code."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,9 @@ from randtest.core.units import MIB
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.views import View
 
-START_POWER = 1 / 5
+# A budget's start grows as this power of the number of doublings: 1 KiB has 23% of the first MiB's,
+# and 1 GiB twice as much.
+START_POWER, FIRST_BYTES = 1.5, 16
 
 
 class Bettor(ABC):
@@ -89,13 +92,19 @@ class Budget(NamedTuple):
         return Budget(factor * self.start_ms, factor * self.ns_per_byte)
 
     def allowance(self, size: float) -> float:
-        """Nanoseconds for a stream's first `size` bytes. 32 times the data doubles the start."""
-        return float(1e6 * self.start_ms * (size / MIB) ** START_POWER + self.ns_per_byte * size)
+        """Nanoseconds for a stream's first `size` bytes."""
+        start = self.start_ms * (_doublings(size) / _doublings(MIB)) ** START_POWER
+        return float(1e6 * start + self.ns_per_byte * size)
 
     def pace(self, size: float) -> float:
-        """How fast the allowance grows at `size`. It never grows faster later."""
-        start = 1e6 * self.start_ms * (size / MIB) ** START_POWER
-        return float(START_POWER * start / size + self.ns_per_byte)
+        """How fast the allowance grows at `size`. Past the first chunk it never grows faster."""
+        start = self.allowance(size) - self.ns_per_byte * size
+        slope = START_POWER / _doublings(size) / math.log(2) / (FIRST_BYTES + size)
+        return start * slope + self.ns_per_byte
+
+
+def _doublings(size: float) -> float:
+    return math.log2(1 + size / FIRST_BYTES)
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Account:
         return share
 
 
-@dataclass
+@dataclass(slots=True)
 class Rung:
     learner: Learner
     search: Search
@@ -76,14 +76,16 @@ class Ladder:
         # Heaps of indices: by the bytes of the view at which they fall due, and then by their turn.
         self._waiting = sorted((rung.search.needs, at) for at, rung in enumerate(self._rungs))
         self._due: list[tuple[float, int]] = []
-        self._early = [self._rungs[at] for _, at in self._waiting]  # their data has not yet come
+        # Those whose data has not yet come, the next one last.
+        self._early = [self._rungs[at] for _, at in reversed(self._waiting)]
 
     def buy_searches(self, size: float) -> Iterator[Rung]:
         view_size = size * self._view_share
         while self._waiting and self._waiting[0][0] <= view_size:
             at = heappop(self._waiting)[1]
             heappush(self._due, (self._rungs[at].spent + self._rungs[at].cost, at))
-        self._early = [rung for rung in self._early if rung.search.needs > view_size]
+        while self._early and self._early[-1].search.needs <= view_size:
+            self._early.pop()
         while self._due and self._affords(self._rungs[self._due[0][1]], size, view_size):
             rung = self._rungs[at := heappop(self._due)[1]]
             heappush(self._waiting, (view_size * self._growth, at))
@@ -100,9 +102,10 @@ class Ladder:
         """It must leave enough for searches that would go before it, had their data come."""
         if rung.cost > self._account.credit(size):
             return False
-        ahead = [it for it in self._early if it.cost < rung.spent + rung.cost]
-        later = size * ahead[-1].search.needs / view_size if ahead else size
-        return rung.cost + sum(it.cost for it in ahead) <= self._account.credit(later)
+        turn = rung.spent + rung.cost
+        ahead = [it for it in self._early if it.cost < turn]
+        later = size * ahead[0].search.needs / view_size if ahead else size
+        return rung.cost + sum([it.cost for it in ahead]) <= self._account.credit(later)
 
 
 def rules_due(size: float, cost: float) -> float:
