@@ -1,4 +1,4 @@
-"""Large tables, which cost nothing until they are touched."""
+"""Tables of zeros for kernels."""
 
 import math
 import mmap
@@ -10,14 +10,20 @@ from numpy.typing import DTypeLike
 from randtest.core.samples import Array
 from randtest.core.units import MIB
 
-LARGE_BYTES = 2 * MIB
+LINE_BYTES, LARGE_BYTES = 64, 2 * MIB
 
 
-def large_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """np.zeros clears all of a table if it reuses memory, which a short test would notice."""
-    if (size := math.prod(shape) * np.dtype(dtype).itemsize) < LARGE_BYTES:
-        return np.zeros(shape, dtype)
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """It starts on a cache line, since a vector that straddles two takes twice as long to load.
+
+    A large one comes straight from the system. So it costs nothing until it is touched, and its
+    memory is given back when it is dropped.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < LARGE_BYTES:
+        space = np.zeros(size + LINE_BYTES, np.uint8)
+        return np.ndarray(shape, dtype, space, -space.ctypes.data % LINE_BYTES)
     memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    with suppress(AttributeError, OSError):  # only Linux has them
+    with suppress(AttributeError, OSError):  # only Linux has huge pages
         memory.madvise(mmap.MADV_HUGEPAGE)
     return np.ndarray(shape, dtype, memory)

@@ -30,7 +30,7 @@ class ReadAhead:
     def __init__(self, descriptor: int, limit: int, origin: int = 0) -> None:
         self._descriptor, self._origin = descriptor, origin
         self._limit = limit
-        self._recycler = Recycler(2)
+        self._recycler = Recycler(1)
         self._buffers: dict[int, memoryview] = {}  # by their place in the stream
         self._freed = self._lent = self._filled = 0  # positions in the stream
         self._ended = self._closing = False
@@ -67,7 +67,9 @@ class ReadAhead:
     @property
     def _horizon(self) -> int:
         """A long lead evens out the codes' bursts of work, but an early verdict wastes it."""
-        return self._freed + min(2 * self._block_bytes, BLOCK_BYTES + self._freed // 4)
+        return self._freed + min(
+            self._block_bytes + 2 * BLOCK_BYTES, BLOCK_BYTES + self._freed // 4
+        )
 
     @property
     def _block_bytes(self) -> int:

@@ -74,7 +74,7 @@ def gap_reference(rng):
     setup = Setup(SampleLaw(16))
     samples = rng.integers(0, 16, 400).tolist()
     bettor = sample_gap(setup, 32)
-    with mock.patch.object(gap, "LATEST_TIME", 80):  # so that the clock is set back
+    with mock.patch.object(gap, "PIECE", 9):  # so that the clock is also set back within a chunk
         play(bettor, setup, np.split(np.array(samples), range(7, 400, 20)))
     recurrences, at_risk, last_seen = np.zeros(401), np.zeros(401), {}
     for now, sample in enumerate(samples):
@@ -95,7 +95,7 @@ def watch_reference(rng):
     capital = prior_beyond(1024)
     for block in data.reshape(4, 256):
         gains = []
-        for mask in watch.MASKS:
+        for mask in (0x80, 0x40, 0x20, 0xFF):
             bits, ones = 256 * mask.bit_count(), int(np.bitwise_count(block & mask).sum())
             gains.append(2**bits / math.comb(bits, ones) / (bits + 1) / 4)
         capital += stake * max(gains) * (max(gains) > 2**watch.TELLING_BITS)

@@ -34,7 +34,7 @@ class Markov(Writer):
     def __init__(self, setup: Setup, claim: float, order: int) -> None:
         super().__init__(claim)
         self._law, self._order = setup.law, order
-        self._windows = Counts.zeros(1 << setup.law.bits * (order + 1))
+        self._windows = Counts.zeros(1 << setup.law.bits * (order + 1), may_be_uneven=True)
         self._window = self._samples = 0
 
     def update(self, chunk: Chunk) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from randtest.codes.shared.symbols import Symbols
 from randtest.core.jit import kernel, prefetch, unsigned
 from randtest.core.samples import Array
-from randtest.core.tables import large_zeros
+from randtest.core.tables import aligned_zeros
 from randtest.stream.chunks import Chunk
 from randtest.stream.words import WordKind
 
@@ -43,7 +43,7 @@ def count_windows(symbols: Array, bits: int, window: int, low_bytes: Array, carr
         low_bytes[state & mask] = low = np.uint8(low_bytes[state & mask] + 1)
         if not low:
             carried[owed_to] += owed
-            owed_to, owed = state & mask, 256
+            owed_to, owed = state & mask, 1
             prefetch(carried, owed_to)
     carried[owed_to] += owed
     return int(np.int64(state & mask))
@@ -58,7 +58,7 @@ def count_cells(cells: Array, count: int, low_bytes: Array, carried: Array) -> N
         low_bytes[cell] = low = np.uint8(low_bytes[cell] + 1)
         if not low:
             carried[owed_to] += owed
-            owed_to, owed = cell, 256
+            owed_to, owed = cell, 1
             prefetch(carried, owed_to)
     carried[owed_to] += owed
 
@@ -67,14 +67,18 @@ class Counts(NamedTuple):
     """Only the low byte of each count is touched often, so the table stays in the cache."""
 
     low_bytes: Array
-    carried: Array
+    carried: Array  # in units of 256
 
     @classmethod
-    def zeros(cls, *shape: int) -> "Counts":
-        return cls(np.zeros(shape, np.uint8), large_zeros(shape, np.int64))
+    def zeros(cls, *shape: int, may_be_uneven: bool = False) -> "Counts":
+        """Unless the counts `may_be_uneven`, each stays below 2^40 in the longest test."""
+        carried = aligned_zeros(shape, np.int64 if may_be_uneven else np.uint32)
+        return cls(np.zeros(shape, np.uint8), carried)
 
     def totals(self) -> Array:
-        return np.asarray(self.carried + self.low_bytes)
+        totals = np.left_shift(self.carried, 8, dtype=np.int64)
+        totals += self.low_bytes
+        return np.asarray(totals)
 
 
 def value_counts(chunk: Chunk, kind: WordKind) -> Array:

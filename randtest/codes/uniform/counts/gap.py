@@ -77,11 +77,11 @@ def _running_totals(
             still_open[np.uint64(dawn - 1 - (entry >> 8))] += 1
     at_risk = -still_open[0]  # every sighting begins a gap, which has ended or is still open
     for cell in range(gaps.size):
-        at_risk += gaps[cell] + carried[cell]
+        at_risk += gaps[cell] + 256 * carried[cell]
     recurrences = steps = 0
     for index in range(1, edges.size):
         for age in range(np.uint64(edges[index - 1] + 1), np.uint64(edges[index] + 1)):
-            count = gaps[age] + carried[age]
+            count = gaps[age] + 256 * carried[age]
             recurrences += count
             steps += at_risk
             at_risk -= count + still_open[age]

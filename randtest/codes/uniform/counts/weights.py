@@ -128,8 +128,8 @@ def _single_steps(low: Array, carried: Array, tally: Array) -> None:
             total = 0
             for other in range(np.uint64(3)):
                 first, second = np.uint64(3) * window + other, other * steps + window
-                total += low[row, first] + carried[row, first]
-                total += low[row, second] + carried[row, second]
+                total += low[row, first] + 256 * carried[row, first]
+                total += low[row, second] + 256 * carried[row, second]
             tally[row, window] = total
 
 

@@ -10,6 +10,7 @@ from randtest.codes.shared.passes import Places
 from randtest.core.jit import kernel
 from randtest.core.jit.vectors import word_at
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 from randtest.stream.chunks import Chunk
 
 # An excerpt is DATA_BYTES of the stream, with the marker at index MARKER, and then its clocks.
@@ -65,9 +66,7 @@ class Archive:
 
     def __init__(self, capacity: int = MOST_IN_LANE, thinned: int = 0) -> None:
         self.capacity = capacity
-        room = np.empty((LANES * capacity + 1) * EXCERPT_BYTES, np.uint8)  # paged in as it is used
-        skip = -room.ctypes.data % EXCERPT_BYTES  # so that no excerpt straddles two cache lines
-        self.excerpts = room[skip : skip - EXCERPT_BYTES].reshape(-1, EXCERPT_BYTES)
+        self.excerpts = aligned_zeros((LANES * capacity, EXCERPT_BYTES), np.uint8)
         self.words = self.excerpts.view(np.uint64)
         self.starts = np.arange(LANES) * capacity
         self.ends = self.starts.copy()

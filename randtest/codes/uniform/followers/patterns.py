@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from randtest.codes.shared import gf2
-from randtest.codes.shared.aligned import aligned_zeros
 from randtest.codes.uniform.followers.archive import MARKER
 from randtest.core.jit import kernel, popcount
 from randtest.core.jit.parts import intrinsic
 from randtest.core.jit.values import Value
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 
 # A carry is close to the bit below it, so sums leave parities of single bits and of neighbours.
 PARITY_PIECES = (*(1 << bit for bit in range(8)), *(3 << bit for bit in range(7)))

@@ -15,7 +15,7 @@ from randtest.codes.uniform.followers.search import Lead
 from randtest.core.jit import kernel, popcount
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
-from randtest.core.tables import large_zeros
+from randtest.core.tables import aligned_zeros
 from randtest.stream.chunks import Chunk
 
 
@@ -58,7 +58,7 @@ class FollowerRule(Rule):
         self.chance = 0.5 if parity else 0.5 ** _count_bits(self._follower)
         self.patience = max(64, 2 * lead.pairs >> _count_bits(self._given))
         self._thinned = archive.thinned
-        self._table = large_zeros((LANES * archive.capacity,), np.uint32)
+        self._table = aligned_zeros((LANES * archive.capacity,), np.uint32)
         self._read(archive)
 
     def test(self, chunk: Chunk) -> tuple[int, int]:

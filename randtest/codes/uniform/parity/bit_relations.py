@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from randtest.codes.shared import gf2
-from randtest.codes.shared.aligned import aligned_zeros
 from randtest.core.jit import kernel
 from randtest.core.jit.parts import intrinsic
 from randtest.core.jit.values import Value
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 
 # Random lanes give a false relation about once in 2^this searches.
 CAUTION_BITS = 9

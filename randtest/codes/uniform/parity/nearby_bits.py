@@ -17,13 +17,13 @@ import numpy as np
 from randtest.codes.learner import Learner, Rule
 from randtest.codes.protocol import Bettor
 from randtest.codes.shared import walsh
-from randtest.codes.shared.aligned import aligned_zeros
 from randtest.codes.shared.symbols import Field
 from randtest.codes.shared.windows import AHEAD, Windows
 from randtest.codes.shared.xor_rule import Term, XorRule
 from randtest.core.jit import kernel, prefetch
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 from randtest.stream.chunks import Chunk, Setup
 
 CANDIDATES = 3

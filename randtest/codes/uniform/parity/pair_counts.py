@@ -7,9 +7,9 @@ two bits in many records. A Walsh transform over the classes then tries every xo
 import numpy as np
 
 from randtest.codes.shared import gf2, walsh
-from randtest.codes.shared.aligned import aligned_zeros
 from randtest.core.jit import kernel, popcount, prefetch
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 
 _LAYERS = 8
 BUCKET = 64 * _LAYERS
@@ -88,8 +88,8 @@ class PairCounts:
         self._ones = np.repeat(np.arange(bits), lengths)
         self._twos = np.arange(self._ones.size) - self._starts[self._ones]
         # Only a gross bias overflows, and it then still stands out.
-        self._excess = np.zeros((1 << class_bits, self._ones.size), np.int16)
-        self._buckets = np.empty((1 << class_bits, BUCKET * -(-bits // 64)), np.uint64)
+        self._excess = aligned_zeros((1 << class_bits, self._ones.size), np.int16)
+        self._buckets = aligned_zeros((1 << class_bits, BUCKET * -(-bits // 64)), np.uint64)
         self._filled = np.zeros(1 << class_bits, np.int64)
         self._batch = aligned_zeros((64, _BATCH, self._buckets.shape[1] // 64), np.uint64)
         self._planes, self._own = aligned_zeros((_LAYERS, bits), np.uint64), np.empty(bits, "i2")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from randtest.codes.shared.aligned import aligned_zeros
 from randtest.core.jit import kernel, popcount
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 
 # A xor is given up halfway unless it leans this far, as 8% do by chance. Of those that would end
 # at 5.5 standard deviations, 99.9% do.

@@ -14,7 +14,7 @@ from randtest.codes.uniform.repeats.ends import Ends, end_width, whole_words
 from randtest.core.jit import kernel, prefetch
 from randtest.core.result import Finding
 from randtest.core.samples import Array
-from randtest.core.tables import large_zeros
+from randtest.core.tables import aligned_zeros
 from randtest.evidence.capital import log2_mean
 from randtest.evidence.rates import log2_one_rate_off, log2_rate_gains, oddest_bin
 from randtest.evidence.totals import Totals
@@ -84,7 +84,7 @@ class Collisions(Counter):
     def __init__(self, kind: WordKind, slot_bits: int = SLOT_BITS) -> None:
         self._kind = kind
         self.label = f"tagged repeats of {kind.size}"
-        self._table = large_zeros((1 << slot_bits,), np.uint32)
+        self._table = aligned_zeros((1 << slot_bits,), np.uint32)
         self._shift = 32 - slot_bits
         self._held = np.zeros(_TAG + 1, np.int64)
         self._tally = Totals(3, _TAG + 1)
@@ -156,7 +156,7 @@ class Census(Counter):
         self.label = f"census of {kind.size}"
         self._ends = Ends(kind)
         self.passes = (self._ends,)
-        self._counts = large_zeros((2 * end_width(kind),), np.uint16)
+        self._counts = aligned_zeros((2 * end_width(kind),), np.uint16)
         self._seen = self._level = self._above = 0
         self._tally = Totals(2)
 

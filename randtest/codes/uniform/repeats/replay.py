@@ -18,7 +18,7 @@ from randtest.core.jit.parts import intrinsic
 from randtest.core.jit.values import Value
 from randtest.core.result import Finding, Offset
 from randtest.core.samples import Array
-from randtest.core.tables import large_zeros
+from randtest.core.tables import aligned_zeros
 from randtest.core.units import format_size
 from randtest.evidence.capital import Restarts
 from randtest.evidence.hits import SHARES, log2_hit_gains
@@ -105,7 +105,7 @@ class Replay(Bettor):
         self._span = span
         self._chance = len(slots) / kind.size**span
         self._ends = np.cumsum([0, *slots])
-        self._tables = large_zeros((sum(slots), 2), np.uint64)
+        self._tables = aligned_zeros((sum(slots), 2), np.uint64)
         self._restarts = Restarts(SHARES.size)
         self.hits = self.trials = 0
         self._echo: Echo | None = None

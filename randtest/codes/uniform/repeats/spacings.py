@@ -17,6 +17,7 @@ from randtest.codes.protocol import Bettor
 from randtest.core.jit import kernel
 from randtest.core.result import Finding
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import WordKind
 
@@ -86,7 +87,7 @@ class SpacingsRule(Rule):
         points.sort()
         self._shape = shape
         self._points = points
-        self._spacings = np.empty_like(points)
+        self._spacings = aligned_zeros(points.shape, np.uint64)
         np.subtract(points[1:], points[:-1], out=self._spacings[:-1])
         self._spacings[-1] = (1 << shape.point_bits) - int(points[-1])
         self._spacings.sort()
@@ -135,7 +136,7 @@ class Spacings(Learner):
         sweep, turn = divmod(self._round, len(self._shapes))
         count = min(self._first_count << GROWTH_BITS * sweep, LARGEST_COUNT)
         if not self._filled:
-            self._points = np.empty(count, np.uint64)
+            self._points = aligned_zeros((count,), np.uint64)
         # With points of this size, about four of as many new points hit by chance.
         shape = self._shapes[turn]._replace(point_bits=3 * (count.bit_length() - 2))
         new = shape.points(chunk, count - self._filled)

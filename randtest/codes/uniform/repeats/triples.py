@@ -16,7 +16,7 @@ from randtest.codes.shared.windows import AHEAD, Windows
 from randtest.core.jit import kernel, prefetch
 from randtest.core.result import Finding
 from randtest.core.samples import Array
-from randtest.core.tables import large_zeros
+from randtest.core.tables import aligned_zeros
 from randtest.evidence.capital import log2_mean
 from randtest.stream.chunks import Chunk, Setup
 
@@ -51,7 +51,7 @@ class Triples(Counter):
         self._windows = windows
         self.label = f"runs of {windows.length} {windows.symbols.name}s"
         self._symbols = 1 << windows.symbols.bits
-        self._cells = large_zeros((1 << windows.bits,), np.uint8)
+        self._cells = aligned_zeros((1 << windows.bits,), np.uint8)
         self._rows = np.zeros(self._cells.size // self._symbols, np.uint16)
         self._met = np.zeros((2, FULL * self._symbols + 1), np.int64)
 

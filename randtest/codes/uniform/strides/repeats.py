@@ -15,6 +15,7 @@ from randtest.codes.uniform.strides.visits import Probe, Strided, WindowPlan, st
 from randtest.core.jit import kernel
 from randtest.core.result import Finding
 from randtest.core.samples import Array
+from randtest.core.tables import aligned_zeros
 from randtest.evidence.hits import log2_hit_capital
 from randtest.stream.chunks import Setup
 from randtest.stream.words import WordKind
@@ -50,7 +51,8 @@ class Repeats(Probe):
         self._bits = bits
         self._run_bits = run_bits
         self._slot_bits = min(max(FEWEST_SLOT_BITS, length.bit_length()), MOST_SLOT_BITS)
-        self._table = np.zeros(1 << self._slot_bits, np.uint32)
+        self._table = aligned_zeros((1 << self._slot_bits,), np.uint32)
+        self._length = length
         self._run = self.hits = self.trials = 0
 
     def bet(self, old: Array, middle: Array, new: Array, offset: int) -> None:
@@ -58,6 +60,8 @@ class Repeats(Probe):
         hits, trials, self._run = _follow(
             new - old, self._bits, self._run, run_mask, self._table, self._slot_bits
         )
+        if offset + new.size == self._length:  # the visit is over
+            self._table = self._table[:0].copy()
         self.hits += hits
         self.trials += trials
         self.log2_gain = log2_hit_capital(self.hits, self.trials, 2.0**-self._bits)
