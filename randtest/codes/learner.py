@@ -54,6 +54,7 @@ class Search:
     run: Callable[[Chunk], Iterable[Rule]]
     needs: float  # bytes of the stream that it reads
     work: float  # in any unit: the battery states what one costs
+    merit: float = 1.0  # how likely it is to find something, beside the others of its ladder
 
 
 class Learner(Bettor):

@@ -15,6 +15,9 @@ EFFORT_FACTORS = {"quick": 1 / 16, "default": 1.0, "deep": 16.0}
 LEAST_TURN_NS, LEAST_TURN_BYTES = 1e6, 32 * KIB
 # A long search is given the time in which many cores would test the bytes that follow.
 QUICK_SEARCH_NS, FASTEST_NS_PER_BYTE, MOST_DELAY = 2e6, 0.25, 1 / 8
+# A fault is likelier to be within a short reach than a long one. It is far likelier to be there
+# from the start than to have begun since the last search.
+NEEDS_POWER, REPEAT_TURNS = 1 / 8, 12
 
 
 class Account:
@@ -57,11 +60,15 @@ class Rung:
     learner: Learner
     search: Search
     cost: float
-    spent: float = 0.0
+    turn: float  # the lowest goes first
+
+
+def _first_turn(search: Search) -> float:
+    return float(search.work * search.needs**NEEDS_POWER / search.merit)
 
 
 class Ladder:
-    """Searches of all sizes share one account. Whichever will have had least of it goes first."""
+    """Searches of all sizes share one account. Those that promise most for their cost go first."""
 
     def __init__(
         self, learners: Sequence[Learner], part: Part, account: Account, view_share: float
@@ -69,7 +76,7 @@ class Ladder:
         self._account, self._growth, self._view_share = account, part.growth, view_share
         self.next_chance = 0.0  # no search can be bought before the stream is this long
         self._rungs = [
-            Rung(learner, search, part.cost * search.work)
+            Rung(learner, search, part.cost * search.work, _first_turn(search))
             for learner in learners
             for search in learner.searches
         ]
@@ -83,7 +90,7 @@ class Ladder:
         view_size = size * self._view_share
         while self._waiting and self._waiting[0][0] <= view_size:
             at = heappop(self._waiting)[1]
-            heappush(self._due, (self._rungs[at].spent + self._rungs[at].cost, at))
+            heappush(self._due, (self._rungs[at].turn, at))
         while self._early and self._early[-1].search.needs <= view_size:
             self._early.pop()
         while self._due and self._affords(self._rungs[self._due[0][1]], size, view_size):
@@ -91,7 +98,7 @@ class Ladder:
             heappush(self._waiting, (view_size * self._growth, at))
             if not rung.learner.winning:
                 self._account.pay(rung.cost)
-                rung.spent += rung.cost
+                rung.turn += REPEAT_TURNS * _first_turn(rung.search)
                 yield rung
         self.next_chance = self._waiting[0][0] / self._view_share if self._waiting else math.inf
         if self._due:
@@ -102,8 +109,7 @@ class Ladder:
         """It must leave enough for searches that would go before it, had their data come."""
         if rung.cost > self._account.credit(size):
             return False
-        turn = rung.spent + rung.cost
-        ahead = [it for it in self._early if it.cost < turn]
+        ahead = [it for it in self._early if it.turn < rung.turn]
         later = size * ahead[0].search.needs / view_size if ahead else size
         return rung.cost + sum([it.cost for it in ahead]) <= self._account.credit(later)
 

@@ -16,12 +16,14 @@ from randtest.stream.words import HISTORY_BYTES, WordKind, Words
 MOST_TRIALS, MOST_TERMS = 4096, 1 << 22
 MOST_BYTES = HISTORY_BYTES + LARGEST_CHUNK_BYTES  # that a chunk ever shows
 CALL_WORK = 100_000
+USUAL_BITS = 16  # fewer generators have narrower words
 
 
 class WordSearch(NamedTuple):
     run: Callable[[WordKind, Words], Iterable[Rule]]
     words: int  # the fewest that it can work on
     work: float  # about a nanosecond each, not counting the call
+    merit: float = 1.0
 
 
 Searches = Callable[[WordKind], Iterable[WordSearch]]
@@ -29,8 +31,11 @@ Searches = Callable[[WordKind], Iterable[WordSearch]]
 
 def on_words(kind: WordKind, searches: Iterable[WordSearch]) -> list[Search]:
     word_bytes = np.min_scalar_type(kind.size - 1).itemsize
+    merit = min(1.0, kind.bits / USUAL_BITS)
     return [
-        Search(partial(_run, it, kind), it.words * kind.bits / 8, it.work + CALL_WORK)
+        Search(
+            partial(_run, it, kind), it.words * kind.bits / 8, it.work + CALL_WORK, merit * it.merit
+        )
         for it in searches
         if it.words * word_bytes <= MOST_BYTES
     ]

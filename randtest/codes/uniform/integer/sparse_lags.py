@@ -167,5 +167,9 @@ def ladder(kind: WordKind) -> Iterator[WordSearch]:
     for reach in sizes(LEAST_LAG, MOST_LAG):
         yield from rung(reach, kind)
         yield from rung(3 * reach // 2, kind)
+
+
+def paired_ladder(kind: WordKind) -> Iterator[WordSearch]:
+    """Five words."""
     for reach in sizes(2 * LEAST_LAG, MOST_PAIRED_LAG) if kind.bits >= LEAST_BITS else ():
         yield WordSearch(partial(search_sums, reach, True), reach + SPARE_WORDS, 60 * reach**2)

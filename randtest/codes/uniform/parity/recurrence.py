@@ -25,7 +25,8 @@ from randtest.stream.words import WordKind, Words
 
 LEAST_DEGREE, MOST_DEGREE = 32, 1 << 18
 RUNGS_AN_OCTAVE = 4
-LARGE_DEGREE = 1 << 12  # from here on, the other lanes have a rung in every other octave
+LARGE_DEGREE = 1 << 12  # from here on, the lowest bit does not wait for the other lanes
+MINOR_MERIT = 0.3  # of the other lanes, and of a rung that the next one nearly replaces
 STEP = 2 ** (1 / RUNGS_AN_OCTAVE)
 LANE_WORK = 30_000
 
@@ -125,18 +126,23 @@ def lanes_of(kind: WordKind) -> list[Lane]:
     return [lane for lane in lanes if lane.chance < 0.7]
 
 
-def rung(degree: int, kind: WordKind, most_lanes: int | None = None) -> Iterator[WordSearch]:
+def rung(
+    degree: int, kind: WordKind, most_lanes: int | None = None, merit: float = 1
+) -> Iterator[WordSearch]:
     """If there are words enough, it reads on as far as the next rung would."""
     if lanes := lanes_of(kind)[:most_lanes]:
         length = length_needed(1, round(degree * STEP))
         work = len(lanes) * (bit_relations.work(1, length) + LANE_WORK)
-        yield WordSearch(partial(search, lanes, length), length_needed(1, degree), work)
+        yield WordSearch(partial(search, lanes, length), length_needed(1, degree), work, merit)
 
 
 def ladder(kind: WordKind) -> Iterator[WordSearch]:
     """The lowest bit, which is the likeliest to be linear, has more rungs than the other lanes."""
     for degree in sizes(LEAST_DEGREE, MOST_DEGREE):
-        has_all = degree < LARGE_DEGREE or degree.bit_length() % 2
-        yield from rung(degree, kind, None if has_all else 1)
+        if degree < LARGE_DEGREE:
+            yield from rung(degree, kind)
+        else:
+            yield from rung(degree, kind, 1)
+            yield from rung(degree, kind, merit=MINOR_MERIT)
         for step in range(1, RUNGS_AN_OCTAVE):
-            yield from rung(round(degree * STEP**step), kind, 1)
+            yield from rung(round(degree * STEP**step), kind, 1, MINOR_MERIT if step % 2 else 1)
