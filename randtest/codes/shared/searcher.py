@@ -1,5 +1,6 @@
 """What the algebraic codes share: ladders of searches on one kind of word, and where rules bet."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from randtest.stream.words import HISTORY_BYTES, WordKind, Words
 MOST_TRIALS, MOST_TERMS = 4096, 1 << 22
 MOST_BYTES = HISTORY_BYTES + LARGEST_CHUNK_BYTES  # that a chunk ever shows
 CALL_WORK = 100_000
-USUAL_BITS = 16  # fewer generators have narrower words
+USUAL_BITS = 32  # fewer generators have narrower words
 
 
 class WordSearch(NamedTuple):
@@ -31,7 +32,7 @@ Searches = Callable[[WordKind], Iterable[WordSearch]]
 
 def on_words(kind: WordKind, searches: Iterable[WordSearch]) -> list[Search]:
     word_bytes = np.min_scalar_type(kind.size - 1).itemsize
-    merit = min(1.0, kind.bits / USUAL_BITS)
+    merit = math.sqrt(min(1, kind.bits / USUAL_BITS))
     return [
         Search(
             partial(_run, it, kind), it.words * kind.bits / 8, it.work + CALL_WORK, merit * it.merit
