@@ -23,6 +23,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from battery_table import battery_table
 from command_line import Ran, run
 from doc_files import PUBLIC, provide
 from pages import BLOCK, PAGES, ROOT, blocks
@@ -166,6 +167,15 @@ def test_links_and_named_files_exist(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     for path in re.findall(r"(?<![\w/])(?:scripts|tests|docs)/[\w/.-]*\w", page.read_text()):
         assert (ROOT / path).exists(), path
+
+
+def test_the_table_of_codes_is_the_batterys():
+    page = ROOT / "docs" / "codes.md"
+    table = f"<!-- battery -->\n{battery_table()}<!-- end -->"
+    current = re.sub(r"<!-- battery -->.*?<!-- end -->", table, page.read_text(), flags=re.S)
+    if os.environ.get("UPDATE_DOCS"):
+        page.write_text(current)
+    assert table in page.read_text()
 
 
 def test_the_readme_lists_every_page():

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from randtest.codes.records.columns import MOST_CELLS, count_by_position, whole_records
+from randtest.codes.records.columns import MOST_CELLS, count_by_position
 from randtest.codes.uniform.counts.uneven import Runs
+from randtest.core.framing import whole_records
 from randtest.core.result import Finding, Position
 from randtest.core.samples import Array
 from randtest.evidence.dirichlet import Table

@@ -27,12 +27,6 @@ CELL_COUNTS = (2, 16, 256)
 MOST_CELLS = 1 << 22  # of all positions together
 
 
-def whole_records(values: Array, first: int, length: int) -> Array:
-    """A row for each record that lies wholly in `values`, which begin at sample `first`."""
-    values = values[-first % length :]
-    return values[: values.size - values.size % length].reshape(-1, length)
-
-
 @kernel
 def count_by_position(cells: Array, start: int, counts: Array) -> None:
     position = start % counts.shape[0]

@@ -20,8 +20,7 @@ from randtest.codes.entropy import echoes
 from randtest.codes.entropy.claim import Stretch, Writer, urn_code_bits
 from randtest.codes.iid.projections import GOLDEN
 from randtest.codes.protocol import Bettor
-from randtest.codes.records.columns import whole_records
-from randtest.core.framing import Records
+from randtest.core.framing import Records, whole_records
 from randtest.core.jit import kernel
 from randtest.core.result import Finding
 from randtest.core.samples import Array

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import platformdirs
+
 from randtest.core.errors import InputError
 from randtest.core.jit.dependencies import digest
 from randtest.core.jit.machine_code import MachineCode, compile_kernel, platform
@@ -16,8 +18,6 @@ from randtest.core.jit.parts import Routine
 def folder() -> Path:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen, "randtest")
-    import platformdirs
-
     return platformdirs.user_cache_path("randtest", appauthor=False)
 
 

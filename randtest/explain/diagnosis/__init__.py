@@ -29,7 +29,7 @@ def diagnose(
     Relations of seeding are looked for only if `settings` are given, since that takes longer.
     """
     related = _of_seeding(setup, samples, start, settings, interleaved) if settings else []
-    cause = next(filter(None, _causes(setup, head, samples, start, bool(related))), None)
+    cause = next(filter(None, _causes(setup, head, samples, start, bool(related), findings)), None)
     causes = [cause, *related] if cause else related
     # The values code says the same of the tested samples, with less to go on.
     of_values = cause and cause.details.keys() & {
@@ -55,7 +55,12 @@ def _of_seeding(
 
 
 def _causes(
-    setup: Setup, head: bytes, samples: Array, start: int, related: bool
+    setup: Setup,
+    head: bytes,
+    samples: Array,
+    start: int,
+    related: bool,
+    findings: Sequence[Finding],
 ) -> Iterator[Finding | None]:
     """The more specific come first, since one fault shows in several ways."""
     law = setup.law
@@ -75,7 +80,7 @@ def _causes(
         yield transport.bytes_lost(data)
         yield containers.binary_floats(data)
     yield repeats.repeated_lines(law, setup.records, samples, start)
-    key, copies = (None, None) if related else repeats.key_and_copies(law, samples)
+    key, copies = (None, None) if related else repeats.key_and_copies(law, samples, findings)
     constant = words.constant_bits(setup, samples)
     # Words from a narrow range have a period too; text under a key has constant bits too.
     yield constant if constant and constant.details["cause"] == "narrow-range" else key

@@ -54,6 +54,8 @@ def text(data: Array) -> Finding | None:
         return None
     opening = data[: 1 << 16].tobytes()
     characters = encoding_of(opening).decode(opening)
+    if characters.count("\ufffd") > 0.01 * len(characters):  # as for most binary data
+        return None
     legible = sum(char.isprintable() or char in "\t\r\n" for char in characters)
     plain = sum(map(str.isascii, characters))
     # Noise within a narrow band of values can be printable too, but has no words or digits.

@@ -1,17 +1,24 @@
 """Causes that lie in how samples recur: a repeating key, copied stretches, or no repeats at all."""
 
 import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import numpy as np
 
-from randtest.codes.records.columns import whole_records
-from randtest.core.framing import Records
+from randtest.core.framing import Records, whole_records
 from randtest.core.result import Finding
 from randtest.core.samples import Array, SampleLaw
 
 FEWEST_SAMPLES = 256
-MOST_SAMPLES = 1 << 22
+MOST_SAMPLES, MOST_NEAR_SAMPLES = 1 << 22, 1 << 19
+# A search among millions of samples is slow. If only these codes have gained, the fault is no copy
+# from far back, and fewer are searched.
+NEAR_CODES = {
+    *("bits", "bytes", "positions", "words", "gap", "weights", "residues", "lag", "parity"),
+    *("lattice", "faint-parity", "carries", "avalanche", "picks", "after-zero"),
+}
 # A correlation is believed at this many standard deviations.
 CERTAIN = 7.0
 MULTIPLES = 16
@@ -56,12 +63,15 @@ def repeated_lines(
     return Finding(summary, details)
 
 
-def key_and_copies(law: SampleLaw, samples: Array) -> tuple[Finding | None, Finding | None]:
-    samples = samples[-MOST_SAMPLES:]
+def key_and_copies(
+    law: SampleLaw, samples: Array, findings: Sequence[Finding]
+) -> tuple[Finding | None, Finding | None]:
+    is_near = findings and all(it.code in NEAR_CODES for it in findings)
+    samples = samples[-(MOST_NEAR_SAMPLES if is_near else MOST_SAMPLES) :]
     if samples.size < FEWEST_SAMPLES:
         return None, None
     correlations = _correlations(samples)
-    overlaps = samples.size - np.arange(correlations.size)
+    overlaps = samples.size - np.arange(correlations.size, dtype=np.float32)
     lags = 1 + np.flatnonzero((correlations * np.sqrt(overlaps))[1:] > CERTAIN)
     if not lags.size:
         return None, None
@@ -73,13 +83,24 @@ def key_and_copies(law: SampleLaw, samples: Array) -> tuple[Finding | None, Find
 def _correlations(samples: Array) -> Array:
     """By lag, of the values' sizes and of a random score for each value."""
     scores = np.random.default_rng(0).standard_normal(251, np.float32)
-    length = 2 << (samples.size - 1).bit_length()
-    power = np.zeros(length // 2 + 1, np.float32)
-    for signal in ((samples / max(1, samples.max())).astype(np.float32), scores[samples % 251]):
-        signal -= signal.mean()
-        power += np.abs(np.fft.rfft(signal / (signal.std() or 1), length)) ** 2
-    lags = np.arange(samples.size - FEWEST_SAMPLES // 4)
-    return np.asarray(np.fft.irfft(power)[: lags.size] / (2 * (samples.size - lags)))
+    # Twice the samples, so that no lag wraps round, in a length that transforms quickly.
+    length = min(odd << (-(-2 * samples.size // odd) - 1).bit_length() for odd in (1, 3, 5, 9))
+    sizes = np.multiply(samples, 1 / max(1, int(samples.max())), dtype=np.float32, casting="unsafe")
+    scored = (
+        np.resize(scores, 256).take(samples) if samples.itemsize == 1 else scores[samples % 251]
+    )
+    with ThreadPoolExecutor(1) as beside:
+        powers = beside.submit(_power, sizes, length), _power(scored, length)
+    count = samples.size - FEWEST_SAMPLES // 4
+    overlaps = np.arange(2 * samples.size, 2 * (samples.size - count), -2, dtype=np.float32)
+    return np.asarray(np.fft.irfft(powers[0].result() + powers[1], length)[:count] / overlaps)
+
+
+def _power(signal: Array, length: int) -> Array:
+    signal -= signal.mean()
+    signal /= math.sqrt(np.square(signal).mean()) or 1
+    spectrum = np.fft.rfft(signal, length)
+    return np.asarray(np.square(spectrum.real) + np.square(spectrum.imag))
 
 
 def _period(correlations: Array, lags: Array) -> int:

@@ -1,5 +1,7 @@
 """Causes that lie in how good bytes travelled: text mode, an encoder, a terminal."""
 
+import re
+
 import numpy as np
 
 from randtest.core.result import Finding
@@ -30,8 +32,8 @@ def newlines_translated(data: Array) -> Finding | None:
 def encoded_as_utf8(data: Array) -> Finding | None:
     opening = data[: 1 << 16].tobytes()
     text = opening.decode(errors="surrogateescape")[3:-3]
-    wide = sum(not char.isascii() for char in text)
-    if wide < max(16, len(text) // 4) or any("\udc80" <= char <= "\udcff" for char in text):
+    wide = len(text) - len(text.encode("ascii", "ignore"))
+    if wide < max(16, len(text) // 4) or re.search("[\udc80-\udcff]", text):
         return None
     summary = (
         "The bytes above 7F were encoded as UTF-8 characters, as happens when binary data is "
@@ -41,7 +43,7 @@ def encoded_as_utf8(data: Array) -> Finding | None:
 
 
 def bytes_lost(data: Array) -> Finding | None:
-    counts = np.bincount(data, minlength=256)
+    counts = np.bincount(data[-(1 << 20) :], minlength=256)
     typical = float(np.median(counts))
     if typical < FEWEST_OF_EACH_BYTE:
         return None

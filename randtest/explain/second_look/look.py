@@ -75,7 +75,9 @@ class SecondLook:
         return self._explain(self._kept.tested)
 
     def _explain(self, count: int) -> str | None:
-        if self._kept.misses_fault:
+        kept = self._kept
+        # Uniform integers that come straight from a generator have no other reading.
+        if kept.misses_fault or (self._null.uniform and kept.law and not kept.is_text):
             return None
         from randtest.explain.second_look.case import Case
         from randtest.explain.second_look.readings import OF_LINES, READINGS

@@ -58,8 +58,8 @@ def partly_rounded(case: Case) -> str | None:
     values = case.with_recent
     if (isinstance(case.null, Draws) and not case.continuous) or not (abs(values) < 1e100).all():
         return None
-    null = steps.uniform() if case.null.uniform else case.continuous
     for way, stored in shown_ways(values):
+        null = steps.uniform() if case.null.uniform else case.continuous
         if case.passes(way.applied(values) + 0.0):  # which leaves only one sign of zero
             return _message("rounded", way, f"round them all to {way.name}")
         if null and way.grid and (case.null.uniform or steps.is_coarse(way.grid, null)):

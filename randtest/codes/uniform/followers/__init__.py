@@ -20,9 +20,9 @@ from randtest.stream.chunks import Chunk, Setup
 
 # Sweeps start at sizes that are SWEEP_GROWTH apart. Pairs grow as the square of the data, so work
 # is worth more the later it is done.
-FIRST_SWEEP, LAST_BRISK_SWEEP, SWEEP_GROWTH = 2 * MIB, 2048 * MIB, 4
+FIRST_SWEEP, LAST_BRISK_SWEEP, SWEEP_GROWTH = MIB, 1024 * MIB, 4
 # A brisk sweep's budget goes as this power of the size, and is spent while that grows by half.
-_BRISK_POWER = 0.55
+_BRISK_POWER = 0.65
 # A later sweep is spread over this many times the stream so far.
 _STEADY_STRETCH = 6
 _DEEP_FACTOR = 16
