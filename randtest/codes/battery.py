@@ -217,7 +217,7 @@ UNIFORM: tuple[Code, ...] = (
         Part(after_zero.build, 14, Budget(2, 0.002), effort="default")),
     # Its sweeps come in bursts, so it paces itself; the cost is the mean over the first GiB.
     statistical("followers", "followers", "what followed the same context last time",
-        Part(partial(followers.build, brisk_ms=760, ns_per_byte=0.04), 1, effort="default")),
+        Part(partial(followers.build, brisk_ms=1000, ns_per_byte=0.04), 1, effort="default")),
     statistical("residues", "residues", "words modulo 3, 5 and 15",
         Part(residues.build, 1.2, Budget(6, 0.002), effort="default"),
         Part(residues.build, 1.2, Budget(1, 0.0003), LOW_BIT, "default", start=32 * MIB)),

@@ -22,7 +22,7 @@ from randtest.stream.chunks import Chunk, Setup
 # is worth more the later it is done.
 FIRST_SWEEP, LAST_BRISK_SWEEP, SWEEP_GROWTH = MIB, 1024 * MIB, 4
 # A brisk sweep's budget goes as this power of the size, and is spent while that grows by half.
-_BRISK_POWER = 0.65
+_BRISK_POWER = 0.75
 # A later sweep is spread over this many times the stream so far.
 _STEADY_STRETCH = 6
 _DEEP_FACTOR = 16
