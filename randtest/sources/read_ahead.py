@@ -14,11 +14,16 @@ from randtest.core.units import MIB
 
 BUFFER_BYTES, BLOCK_BYTES = 32 * MIB, 4 * MIB
 # Of a long input, several chunks are handed over at once, so that they can be begun side by side.
-LONGEST_BLOCK_BYTES, BLOCK_SHARE = 16 * MIB, 1 / 64
+LONGEST_BLOCK_BYTES, BYTES_PER_STEP = 16 * MIB, 256 * MIB
 # After a short read the pipe is left to fill for as long as the fastest producer would need.
 FILL_SECONDS_PER_BYTE = 0.25e-9
 # A device may block until a read is full, so it is asked for what it gives in about this time.
 DEVICE_SECONDS, LEAST_DEVICE_BYTES = 0.02, 32
+
+
+def block_bytes(done: int) -> int:
+    """The most that is handed over at once, after so many bytes."""
+    return min(LONGEST_BLOCK_BYTES, BLOCK_BYTES * (1 + done // BYTES_PER_STEP))
 
 
 class ReadAhead:
@@ -68,20 +73,14 @@ class ReadAhead:
     def _horizon(self) -> int:
         """A long lead evens out the codes' bursts of work, but an early verdict wastes it."""
         return self._freed + min(
-            self._block_bytes + 2 * BLOCK_BYTES, BLOCK_BYTES + self._freed // 4
-        )
-
-    @property
-    def _block_bytes(self) -> int:
-        return min(
-            LONGEST_BLOCK_BYTES, BLOCK_BYTES * (1 + int(self._freed * BLOCK_SHARE) // BLOCK_BYTES)
+            block_bytes(self._freed) + 2 * BLOCK_BYTES, BLOCK_BYTES + self._freed // 4
         )
 
     def _stretch(self, start: int, stop: int) -> memoryview:
         place, offset = divmod(start, BUFFER_BYTES)
         if place not in self._buffers:
             self._buffers[place] = self._recycler.take(BUFFER_BYTES).data
-        return self._buffers[place][offset : offset + min(stop - start, self._block_bytes)]
+        return self._buffers[place][offset : offset + min(stop - start, block_bytes(self._freed))]
 
     def _run(self) -> None:
         is_terminal = os.isatty(self._descriptor)
