@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +17,7 @@ from randtest.codes.learner import Learner, Rule, Search
 from randtest.codes.protocol import Bettor, Budget, Code, Counter, Part
 from randtest.codes.uniform import core
 from randtest.core.cores import available_cores
+from randtest.core.lasting import Recycler
 from randtest.core.result import Finding
 from randtest.core.samples import Batch, SampleLaw
 from randtest.core.settings import EFFORTS, Settings
@@ -28,7 +30,7 @@ from randtest.report.text import describe
 from randtest.stream import chunks
 from randtest.stream.chunks import Setup
 from randtest.stream.folds import Fold, folds
-from randtest.stream.words import BYTES, WORDS_16
+from randtest.stream.words import BYTES, HISTORY_BYTES, WORDS_16, Tape
 
 # These bettors look only at the low bit of each nibble, so bytes of 0 or 1 stand for all bytes.
 # None keeps any cash, so a fair engine's value is exactly 1, and the least unfairness shows.
@@ -319,6 +321,42 @@ def test_threads_and_looks_change_nothing_on_a_long_stream():
         return monitor.result()
 
     assert result(1, len(data)) == result(4, 5_000_001)
+
+
+@pytest.mark.parametrize("chunk", [96, 128])
+def test_looks_change_nothing_under_a_fixed_chunk(chunk):
+    def result(looks):
+        with randtest.Monitor(chunk=chunk, codes="weights") as monitor:
+            for piece in np.split(np.frombuffer(np.random.default_rng(1).bytes(9600), "u1"), 100):
+                monitor.update(piece)
+                assert not looks or monitor.result().verdict == "pass"
+        return monitor.result()
+
+    assert result(looks=True) == result(looks=False)
+
+
+def test_an_array_that_the_caller_fills_again_is_not_a_replay():
+    rng, reused = np.random.default_rng(1), pickle.loads(pickle.dumps(np.zeros(5 * MIB, np.uint8)))
+    with randtest.Monitor(codes="replay") as monitor:
+        for _ in range(3):
+            reused[:] = np.frombuffer(rng.bytes(reused.size), np.uint8)
+            monitor.update(reused)
+    assert monitor.result().verdict == "pass"
+
+
+def test_chunks_of_lasting_memory_are_views_of_it_with_the_right_past():
+    rng, recycler, tape = np.random.default_rng(2), Recycler(0), Tape(np.dtype(np.uint8))
+    stream, borrowed = np.empty(0, np.uint8), []
+    for size in (9 * MIB, 7 * MIB + 8, 5 * MIB + 3, 9 * MIB):
+        memory = np.frombuffer(recycler.take(size).data, np.uint8)
+        memory[:] = np.frombuffer(rng.bytes(size), np.uint8)
+        for piece in np.split(memory, np.sort(rng.integers(0, size, 9))):
+            tape.append(piece)
+            stream, words = np.concatenate([stream, piece]), tape.cut()
+            assert np.array_equal(words.values, stream[words.first :])
+            assert words.fresh >= min(HISTORY_BYTES, words.start) and words.new.size == piece.size
+            borrowed.append(np.may_share_memory(words.values, memory))
+    assert 10 < sum(borrowed) < 35
 
 
 def test_the_cores_are_those_of_the_containers_quota(tmp_path):

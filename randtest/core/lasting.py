@@ -28,9 +28,9 @@ class Recycler:
         return lasting
 
 
-def lasting_owner(values: Array) -> Lasting | bytes | None:
-    """The memory of which the array is a view, if that never changes."""
+def lasting_owner(values: Array) -> Lasting | None:
+    """Not even `bytes` will do: an unpickled array is a view of them that can be written."""
     owner: object = values
-    while not isinstance(owner, Lasting | bytes | None):
+    while not isinstance(owner, Lasting | None):
         owner = owner.obj if isinstance(owner, memoryview) else getattr(owner, "base", None)
     return owner

@@ -6,7 +6,7 @@ from randtest.stream.views import View
 
 # Joined, they must leave the codes much of their past.
 MOST_CHUNKS, MOST_BYTES = 8, MIB
-# Chunks of a multiple of this many plain bytes split no word.
+# Chunks of a power of two of plain bytes, and at least so many, split no word or block.
 JOINING_BYTES = 32
 
 
@@ -22,7 +22,8 @@ class Stretch:
         self.chunk_size = first.new_size
         self.end = first.size + (self.length - 1) * self.chunk_size
         self.chunks = [first]  # those that have come
-        self._joins = setup.law.fills_words and self.chunk_size % JOINING_BYTES == 0
+        is_aligned = length.bit_count() == 1 and self.chunk_size >= JOINING_BYTES
+        self._joins = setup.law.fills_words and is_aligned
 
     @property
     def is_over(self) -> bool:

@@ -83,7 +83,7 @@ class Tape:
         self._recycler = Recycler(1)
         self._is_borrowed = False
         # The lasting memory that the newest values came from, and which of its bytes they were.
-        self._lender: Lasting | bytes | None = None
+        self._lender: Lasting | None = None
         self._lent = range(0)
 
     @property
@@ -123,7 +123,7 @@ class Tape:
         before, self._lender = self._lender, lender
         if lender is None:
             return False
-        memory = np.frombuffer(lender.data if isinstance(lender, Lasting) else lender, np.uint8)
+        memory = np.frombuffer(lender.data, np.uint8)
         start = values.ctypes.data - memory.ctypes.data
         follows = lender is before and start == self._lent.stop
         self._lent = range(self._lent.start if follows else start, start + values.nbytes)

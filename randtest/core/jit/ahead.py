@@ -23,7 +23,8 @@ from randtest.core.jit.machine_code import MachineCode
 LIST = Path(__file__).with_name("kernels.txt")
 # Each takes about 200 MiB, and beyond this many the slowest kernel sets the time.
 MOST_HELPERS = 7
-POLL_SECONDS = 0.01
+# A process that holds a claim for longer may have been suspended.
+POLL_SECONDS, PATIENCE_SECONDS = 0.01, 20
 _HELPER = "import sys; sys.path[:] = sys.argv[2:]; from {} import serve; serve(sys.argv[1])"
 _helped: set[str] = set()  # the last names of the groups for which helpers were started
 
@@ -48,19 +49,25 @@ def build(needed: Entry, cores: int) -> MachineCode:
     if later and group[-1] not in _helped:
         _helped.add(group[-1])
         start_helpers(later, cores - 1)
-    upcoming = entries(later)
-    while not (code := needed.build()):
-        if entry := next(upcoming, None):
+    with suppress(Exception):  # a later kernel's error will be raised when it is needed
+        for entry in entries(later):
+            if code := needed.build():
+                return code
             entry.build()
-        else:
-            time.sleep(POLL_SECONDS)
+    return _await(needed)
+
+
+def _await(needed: Entry) -> MachineCode:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (code := needed.build(even_if_claimed=time.monotonic() > deadline)):
+        time.sleep(POLL_SECONDS)
     return code
 
 
 def build_all(missing: list[Entry], cores: int) -> None:
     start_helpers([entry.name for entry in missing], min(cores, len(missing)) - 1)
-    while missing := [entry for entry in missing if not entry.build()]:
-        time.sleep(POLL_SECONDS)
+    for entry in [entry for entry in missing if not entry.build()]:
+        _await(entry)
 
 
 def is_writable() -> bool:

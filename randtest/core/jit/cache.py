@@ -37,11 +37,11 @@ class Entry:
             return None
         return MachineCode(entry.decode(), environment.decode(), content)
 
-    def build(self) -> MachineCode | None:
+    def build(self, even_if_claimed: bool = False) -> MachineCode | None:
         """Compiles and saves it. Returns None if another thread or process is doing so."""
         with self._claim() as claimed:
-            if not claimed or (code := self.read()):
-                return code if claimed else None
+            if (code := self.read()) or not (claimed or even_if_claimed):
+                return code
             from randtest.core.atomic import write_atomically
 
             code = compile_kernel(self._kernel, self._signature)
