@@ -1,17 +1,22 @@
 """Uses of randtest that between them call every kernel with every signature.
 
-scripts/list-kernels runs each in turn. Without an argument, this prints their names.
+scripts/list-kernels runs each in turn.
 """
 
 import base64
 import contextlib
 import functools
-import sys
+import io
+import random
+import string
+import tempfile
 import uuid
+from pathlib import Path
 
 import numpy as np
 
 import randtest
+from randtest import cli
 from randtest.core.units import KIB, MIB
 from randtest.generators import GENERATORS, open_generator
 
@@ -113,6 +118,8 @@ def tokens():
     weak = [open_generator("mt19937", 1), open_generator("lcg128", 1)]
     for source in (counted, encoded, *(functools.partial(lambda r: r(16).hex(), r) for r in weak)):
         randtest.check_tokens(source, min_bits=64, count=3000)
+    draw, symbols = random.Random(1), string.ascii_letters + string.digits
+    randtest.check_tokens(lambda: "".join(draw.choices(symbols, k=32)), count=6000)
 
 
 def scans():
@@ -129,10 +136,9 @@ def scans():
             b"".join([*image, rng.bytes(20 * MIB), block]), expect=expect
         )
         result.to_json()
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        (path := Path(folder, "image")).write_bytes(b"".join(image))
+        cli.run(["scan", str(path), "--json", "--report", str(path.with_suffix(".html"))])
 
 
 USES = (plain_bytes, long_streams, generators, text, words, hardware, samplers, tokens, scans)
-
-if __name__ == "__main__":
-    named = {use.__name__: use for use in USES}
-    named[sys.argv[1]]() if sys.argv[1:] else print(*named)

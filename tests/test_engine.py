@@ -114,8 +114,6 @@ def shrunk(monkeypatch):
         (engine, "AHEAD_GROWTH", 1.2),
         (counting, "RANGE_BYTES", 3),
         (counting, "COPY_COST", 0.5),
-        (engine, "FIRST_SETTLEMENT", 0),
-        (engine, "EARLY_BYTES", 0),
         (stretch, "JOINING_BYTES", 1),
         (learning, "CHUNKS_AT_ONCE", 2),
         (schedule, "LEAST_TURN_NS", 1),

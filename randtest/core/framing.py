@@ -1,10 +1,6 @@
 """Samples that come in records of one length: rows of a restart matrix, or lines of tokens."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:  # the settings use this module, and `--help` must not wait for NumPy
-    from randtest.core.samples import Array
 
 
 @dataclass(frozen=True)
@@ -28,9 +24,3 @@ class Records:
         ending = {1: "st", 2: "nd", 3: "rd"}.get(0 if 10 < number % 100 < 14 else number % 10, "th")
         what = "character" if self.first_line else "column"
         return f"position {position:,} (the {number:,}{ending} {what})"
-
-
-def whole_records(values: "Array", first: int, length: int) -> "Array":
-    """A row for each record that lies wholly in `values`, which begin at sample `first`."""
-    values = values[-first % length :]
-    return values[: values.size - values.size % length].reshape(-1, length)

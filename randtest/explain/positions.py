@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from randtest.codes.records.columns import MOST_CELLS, count_by_position
 from randtest.codes.uniform.counts.uneven import Runs
-from randtest.core.framing import whole_records
 from randtest.core.result import Finding, Position
 from randtest.core.samples import Array
 from randtest.evidence.dirichlet import Table
 from randtest.stream.chunks import Setup
+from randtest.stream.words import whole_records
 
 # A position is called other than free only if chance would do that about once in 2^this tests.
 CERTAIN_BITS = 10
@@ -63,6 +62,8 @@ def describe_positions(
 
 def _count(setup: Setup, rows: Array) -> tuple[Array, Array, float]:
     """Counts by position and cell; the cells' even shares; and the most bits of a sample."""
+    from randtest.codes.records.columns import MOST_CELLS, count_by_position
+
     law, samples = setup.law, rows.ravel()
     if law.is_real:
         cuts = np.quantile(samples[: 1 << 16], np.arange(1, BANDS) / BANDS)

@@ -10,7 +10,7 @@ from randtest.nulls.protocol import Null
 from randtest.nulls.uniform import Uniform
 
 # Codes that are asked for do not share their time with the whole battery, so they may take more.
-ASKED_FACTOR = 3
+ASKED_FACTOR = 4
 
 
 def kinds() -> Iterator[type[Null]]:

@@ -74,6 +74,12 @@ class Words:
         return Words(self.values, fresh, self.first)
 
 
+def whole_records(values: Array, first: int, length: int) -> Array:
+    """A row for each record that lies wholly in `values`, which begin at sample `first`."""
+    values = values[-first % length :]
+    return values[: values.size - values.size % length].reshape(-1, length)
+
+
 class Tape:
     """A contiguous, bounded buffer of the recent past and the chunk being filled."""
 

@@ -20,13 +20,14 @@ from randtest.codes.entropy import echoes
 from randtest.codes.entropy.claim import Stretch, Writer, urn_code_bits
 from randtest.codes.iid.projections import GOLDEN
 from randtest.codes.protocol import Bettor
-from randtest.core.framing import Records, whole_records
+from randtest.core.framing import Records
 from randtest.core.jit import kernel
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.core.units import MIB
 from randtest.evidence.capital import log2_sum
 from randtest.stream.chunks import Chunk, Setup
+from randtest.stream.words import whole_records
 
 # When the memory is full, it is emptied.
 MOST_RECORDS, MOST_BYTES, MOST_SAMPLES = 1 << 21, 64 * MIB, 1 << 18

@@ -32,7 +32,7 @@ class Entry:
 
     def read(self) -> MachineCode | None:
         try:
-            _, entry, environment, content = read_fields(self._path)
+            entry, environment, content = zlib.decompress(self._path.read_bytes()).split(b"\n", 2)
         except (OSError, zlib.error):
             return None
         return MachineCode(entry.decode(), environment.decode(), content)
@@ -45,7 +45,7 @@ class Entry:
             from randtest.core.atomic import write_atomically
 
             code = compile_kernel(self._kernel, self._signature)
-            fields = (self.name.encode(), code.entry.encode(), code.environment.encode())
+            fields = (code.entry.encode(), code.environment.encode())
             with suppress(InputError):
                 write_atomically(self._path, zlib.compress(b"\n".join([*fields, code.content]), 1))
             return code
@@ -67,8 +67,3 @@ class Entry:
         with suppress(OSError):
             if claimed:
                 lock.unlink()
-
-
-def read_fields(path: Path) -> list[bytes]:
-    """The first is the entry's name."""
-    return zlib.decompress(path.read_bytes()).split(b"\n", 3)

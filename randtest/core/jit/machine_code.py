@@ -23,7 +23,7 @@ from randtest.core.jit.parts import OPTIONS, Routine
 from randtest.core.jit.signatures import numba_types
 
 # The modules here that bear on the machine code.
-_RECIPE = ("machine_code", "parts", "signatures", "values")
+_RECIPE = ("cache", "machine_code", "parts", "signatures", "values")
 _loading = threading.Lock()
 
 

@@ -7,9 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from randtest.core.framing import Records, whole_records
+from randtest.core.framing import Records
 from randtest.core.result import Finding
 from randtest.core.samples import Array, SampleLaw
+from randtest.stream.words import whole_records
 
 FEWEST_SAMPLES = 256
 MOST_SAMPLES, MOST_NEAR_SAMPLES = 1 << 22, 1 << 19
@@ -64,7 +65,7 @@ def repeated_lines(
 
 
 def key_and_copies(
-    law: SampleLaw, samples: Array, findings: Sequence[Finding]
+    law: SampleLaw, samples: Array, findings: Sequence[Finding] = ()
 ) -> tuple[Finding | None, Finding | None]:
     is_near = findings and all(it.code in NEAR_CODES for it in findings)
     samples = samples[-(MOST_NEAR_SAMPLES if is_near else MOST_SAMPLES) :]
