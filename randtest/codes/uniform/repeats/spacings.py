@@ -18,11 +18,13 @@ from randtest.core.jit import kernel
 from randtest.core.result import Finding
 from randtest.core.samples import Array
 from randtest.core.tables import aligned_zeros
+from randtest.core.units import KIB
 from randtest.stream.chunks import Chunk, Setup
 from randtest.stream.words import WordKind
 
 FIRST_COUNT, LARGEST_COUNT = 1 << 12, 1 << 21
 GROWTH_BITS = 3
+LEAST_BYTES = 256 * KIB  # a shape costs as much as this many bytes pay for
 LOW_BITS, TOP_BITS = (4, 8), (16, 32)
 
 
@@ -133,6 +135,18 @@ class Spacings(Learner):
         self._points = np.empty(0, np.uint64)
 
     def search(self, chunk: Chunk) -> Iterator[Rule]:
+        """A long chunk serves several shapes, as far as it has points enough for each."""
+        read = 0
+        while True:
+            rule, used = self._fill(chunk)
+            if rule and rule.chance:
+                yield rule
+            read += max(used, LEAST_BYTES)
+            if not rule or read + LEAST_BYTES > chunk.bytes.stop - chunk.bytes.start:
+                return
+
+    def _fill(self, chunk: Chunk) -> tuple[Rule | None, int]:
+        """The rule of the shape in turn, once it has all its points, and the bytes taken."""
         sweep, turn = divmod(self._round, len(self._shapes))
         count = min(self._first_count << GROWTH_BITS * sweep, LARGEST_COUNT)
         if not self._filled:
@@ -142,10 +156,11 @@ class Spacings(Learner):
         new = shape.points(chunk, count - self._filled)
         self._points[self._filled : self._filled + new.size] = new
         self._filled += new.size
-        if self._filled == count:
-            self._round, self._filled = self._round + 1, 0
-            if (rule := SpacingsRule(shape, self._points)).chance:
-                yield rule
+        used = new.size * shape.words * shape.kind.bits // 8
+        if self._filled < count:
+            return None, used
+        self._round, self._filled = self._round + 1, 0
+        return SpacingsRule(shape, self._points), used
 
 
 def _shapes(kind: WordKind) -> list[Shape]:
