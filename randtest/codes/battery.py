@@ -238,7 +238,7 @@ UNIFORM: tuple[Code, ...] = (
         Part(partial(lag.build, range(2049, 65537)), 270, Budget(7, 0.001), effort="default",
              start=256 * KIB)),
     statistical("period", "period", "a fault at every p-th position",
-        Part(period.build, 0.055, Budget(28, 0.001), effort="default", growth=8)),
+        Part(period.build, 0.055, Budget(44, 0.001), effort="default", growth=8)),
     statistical("record-positions", "records", POSITIONS, Part(_of_records("columns"), 4)),
     statistical("record-repeats", "records", REPEATS, Part(_of_records("duplicates"), 8)),
     _compressor("zstd", 0.3, 1.5, 0.002, "quick"),
